@@ -1,0 +1,52 @@
+# Each target creates the environment that it needs, in .venv and .tools.
+PYTHON ?= python3
+BIN := .venv/bin
+MVN := mvn --batch-mode --no-transfer-progress --file clients/java/pom.xml
+
+.PHONY: demo lint test test-python test-java test-integration test-more-hosts bench soak wheel jar
+
+$(BIN)/lineage-auth: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/dev: $(BIN)/lineage-auth
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --group dev
+	touch $@
+
+demo: $(BIN)/lineage-auth
+	@$(BIN)/lineage-auth demo
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: test-python test-java
+
+test-python: .venv/dev
+	$(BIN)/pytest tests/unit
+
+test-java:
+	$(MVN) verify
+
+test-integration: .venv/dev
+	$(BIN)/pytest tests/integration --durations=10
+
+test-more-hosts: .venv/dev
+	$(BIN)/pytest tests/more_hosts
+
+bench: .venv/dev
+	PYTHONPATH=tests $(BIN)/python -m benchmarks
+
+soak: .venv/dev
+	PYTHONPATH=tests $(BIN)/python -m benchmarks.soak
+
+wheel: .venv/dev
+	$(BIN)/uv build --quiet --wheel --out-dir dist
+	@ls dist/*.whl
+
+jar:
+	$(MVN) --quiet package -DskipTests
+	@ls clients/java/target/lineage-auth-*.jar

@@ -1,0 +1,83 @@
+"""Entries as files in a private folder."""
+
+import contextlib
+import os
+import re
+import stat
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from lineage_auth import clock
+from lineage_auth.cache.store import MAX_ENTRY_BYTES
+
+_OUR_FILE = re.compile(r"[0-9a-f]{64}\.(entry|lock|\w+\.tmp)")
+_PRUNE_AFTER = 3600
+
+
+class FileStore:
+    sees_death = True
+
+    def __init__(self, name: str, folder: str | None) -> None:
+        if folder is None:
+            import platformdirs
+
+            folder = platformdirs.user_cache_dir("lineage-auth", appauthor=False)
+        self._entry = _private_folder(Path(folder)) / f"{name}.entry"
+        self._lock_path = self._entry.with_suffix(".lock")
+        self._held: Any = None
+
+    def read(self) -> bytes | None:
+        try:
+            with self._entry.open("rb") as file:
+                return file.read(MAX_ENTRY_BYTES)
+        except FileNotFoundError:
+            return None
+
+    def write(self, data: bytes, keep_for: float) -> None:
+        now = clock.now()
+        handle, draft = tempfile.mkstemp(".tmp", f"{self._entry.stem}.", self._entry.parent)  # mode 0600
+        with os.fdopen(handle, "wb") as file:
+            file.write(data)
+        # A file's time says until when it matters, so that pruning need not open it.
+        os.utime(draft, (now, now + keep_for))
+        os.replace(draft, self._entry)
+        with contextlib.suppress(OSError):
+            os.utime(self._lock_path, (now, now + keep_for))
+        for path in self._entry.parent.iterdir():
+            with contextlib.suppress(OSError):
+                if _OUR_FILE.fullmatch(path.name) and path.stat().st_mtime < now - _PRUNE_AFTER:
+                    path.unlink()
+
+    def try_lock(self) -> bool:
+        # This library uses lockf, which a forked child does not inherit as it does flock. Such a lock
+        # belongs to the whole process, so the caller holds the entry's thread lock.
+        import fasteners
+
+        self._lock_path.touch(0o600)
+        lock = fasteners.InterProcessLock(self._lock_path)
+        if lock.acquire(blocking=False):
+            self._held = lock
+        else:
+            lock.lockfile.close()
+        return self._held is not None
+
+    def close(self) -> None:
+        if self._held:
+            self._held.release()
+
+
+def _private_folder(folder: Path) -> Path:
+    """`folder`, or one inside it if others can use it, as they can /tmp. No mode is ever changed."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    if not hasattr(os, "geteuid") or _is_private(folder.stat()):
+        return folder
+    inner = folder / f"lineage-auth-{os.geteuid()}"
+    inner.mkdir(0o700, exist_ok=True)
+    if not _is_private(inner.lstat()):
+        raise PermissionError(0, "not private to this user", str(inner))
+    return inner
+
+
+def _is_private(status: os.stat_result) -> bool:
+    return stat.S_ISDIR(status.st_mode) and status.st_uid == os.geteuid() and not status.st_mode & 0o077

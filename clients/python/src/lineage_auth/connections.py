@@ -1,0 +1,166 @@
+"""An Airflow Connection as settings. Airflow is imported only when one is asked for."""
+
+import json
+import os
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from lineage_auth import clock, settings
+from lineage_auth.errors import ConfigError, LineageAuthError, UnavailableError, log, printable
+from lineage_auth.settings import Settings, Warn
+
+KEEP_SECONDS = 60
+
+_HOOK_MODULES = ("airflow.providers.common.compat.sdk", "airflow.sdk", "airflow.hooks.base")
+_ENDPOINTS = ("tokenEndpoint", "issuerUrl", "url")
+_CLIENT_CREDENTIALS = ("clientSecret", "credential", "federatedToken")
+_CREDENTIALS = (*(name for name in settings.SECRETS if name != "cacheUrl"), "clientCertPath", "clientKeyPath")
+
+
+class NoSuchConnectionError(ConfigError):
+    """The Connection does not exist, or Airflow does not."""
+
+
+class Connection(NamedTuple):
+    name: str
+    login: str
+    password: str
+    url: str
+    extra: str
+
+    def extras(self) -> dict[str, Any]:
+        try:
+            extras = json.loads(self.extra.strip() or "{}")
+        except (ValueError, RecursionError):
+            extras = None
+        if not isinstance(extras, dict):
+            raise ConfigError(f"The extras of {self} are not a JSON object. Correct them, or empty them.")
+        return extras
+
+    def __repr__(self) -> str:
+        return f"Connection '{printable(self.name)}'"
+
+
+class Fields(NamedTuple):
+    """The settings that a Connection's login, password and host stand for."""
+
+    login: str | None
+    password: str
+    host: str | None
+
+
+_kept: dict[str, tuple[float, Connection | LineageAuthError]] = {}
+_channel_owner: int | None = None
+
+
+def claim_channel() -> None:
+    """Marks this process as an Airflow 3 task, so that its forks use only what it has looked up.
+
+    A fork shares the task's channel to its supervisor, and the task could read the fork's answer.
+    """
+    global _channel_owner
+    _channel_owner = os.getpid()
+
+
+def find(conn_id: str) -> Connection:
+    """The Connection, or the failure to find it, as it was at most a minute ago."""
+    at, found = _kept.get(conn_id, (0.0, None))
+    if _channel_owner not in (None, os.getpid()):
+        found = found or UnavailableError(
+            f"Connection '{printable(conn_id)}' was not looked up before Airflow forked. "
+            "Name it in Airflow's own OpenLineage config."
+        )
+    elif found is None or not 0 <= clock.now() - at < KEEP_SECONDS:
+        latest = _look_up(conn_id)
+        if isinstance(latest, UnavailableError) and isinstance(found, Connection):
+            log.warning("%s Going on with what it held before.", latest)
+        else:
+            found = latest
+        _kept[conn_id] = (clock.now(), found)
+    if isinstance(found, LineageAuthError):
+        raise type(found)(str(found))
+    return found
+
+
+def merge(block: Settings, connection: Connection, names: Iterable[str], fields: Fields, warn: Warn) -> Settings:
+    """`block`, with what it lacks taken from the Connection."""
+    extras = connection.extras()
+    try:
+        offered = settings.parse(extras, names, lambda text: warn(f"In the extras of {connection}: {text}"))
+    except ConfigError as error:
+        raise ConfigError(f"In the extras of {connection}: {error}") from None
+    for name in offered:
+        # Whoever may edit a Connection must not get to read a worker's files, or weaken TLS.
+        if name.endswith(("File", "Env", "Path")) or name.startswith(("cache", "verify", "allow", "connId")):
+            raise ConfigError(
+                f"The extras of {connection} set {name}, which a Connection may not. Move it to the auth block."
+            )
+
+    password = fields.password
+    if password == "clientSecret":
+        method = block.get("clientAuthMethod", offered.get("clientAuthMethod", ""))
+        password = {"private_key_jwt": "credential", "federated_token": "federatedToken"}.get(method, password)
+    gaps = {}
+    for field, setting, value in (
+        ("login", fields.login, connection.login),
+        ("password", password, connection.password),
+        ("host", None if offered.given(*_ENDPOINTS) else fields.host, connection.url),
+    ):
+        if setting and value.strip():
+            offered[setting] = settings.KINDS[setting](setting, value)
+        elif setting:
+            gaps[setting] = f"The {field} of {connection}"
+
+    for rivals in (_ENDPOINTS, _CLIENT_CREDENTIALS, *((name,) for name in settings.SECRETS)):
+        if block.given(*rivals):
+            offered = offered.without(*rivals)
+    if offered.given(*_ENDPOINTS) and block.given(*_CREDENTIALS):
+        raise ConfigError(
+            f"{connection} may not choose where a secret from the auth block is sent. "
+            f"Set {fields.host} in the auth block too."
+        )
+    merged = Settings(offered | block)
+    merged.gaps = gaps
+    return merged
+
+
+def _look_up(conn_id: str) -> Connection | LineageAuthError:
+    shown = f"Connection '{printable(conn_id)}'"
+    try:
+        hook = _base_hook()
+        if hook is None:
+            return NoSuchConnectionError(
+                f"{shown} cannot be read, as Airflow is not installed here. "
+                "Give the credential in the auth block, in a File or Env form, and remove connId."
+            )
+        found = hook.get_connection(conn_id)
+        return Connection(conn_id, found.login or "", found.password or "", _url(found), found.extra or "")
+    except Exception as error:
+        if type(error).__name__ == "AirflowNotFoundException":
+            return NoSuchConnectionError(f"{shown} does not exist. Create it in Airflow, or correct connId.")
+        # Only the type: a backend's message may quote the Connection.
+        return UnavailableError(
+            f"The lookup of {shown} failed with {type(error).__name__}. Check Airflow's secrets backend and database."
+        )
+
+
+def _base_hook() -> Any:
+    for module in _HOOK_MODULES:
+        try:
+            return import_module(module).BaseHook
+        except (ImportError, AttributeError):
+            continue
+    return None
+
+
+def _url(found: Any) -> str:
+    """The host field as a URL. Airflow's URI form moves the port and the path to fields of their own."""
+    host, schema = (found.host or "").strip(), found.schema or ""
+    if not host:
+        return ""
+    scheme, path = (schema, "") if schema in ("http", "https") else ("https", schema)
+    url = urlsplit(host if "://" in host else f"{scheme}://{host}")
+    netloc = f"{url.netloc}:{found.port}" if found.port and not url.port else url.netloc
+    return url._replace(netloc=netloc, path=url.path or path).geturl()

@@ -1,0 +1,28 @@
+"""Signs Snowflake's key-pair JWT. Uses no network."""
+
+import base64
+import hashlib
+
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+from lineage_auth import keys
+from lineage_auth.clock import Deadline
+from lineage_auth.errors import ConfigError
+from lineage_auth.settings import Settings
+from lineage_auth.tokens import Token
+
+LIFETIME = 60
+
+
+def fetch(settings: Settings, deadline: Deadline) -> Token:
+    account, user = settings.require("account"), settings.require("user")
+    if "/" in account:
+        raise ConfigError("account is a URL. Give the account identifier alone, as in myorg-myaccount.")
+    key = keys.load(settings)
+    if (key.algorithm or keys.algorithms(key.private)[0]) != "RS256":
+        raise ConfigError("Snowflake takes RS256 only. Give an RSA key, and leave algorithm unset.")
+    # A locator's region is dropped, as is the suffix of a global name.
+    name = f"{account.partition('-' if '.global' in account else '.')[0]}.{user}".upper()
+    public = key.private.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
+    fingerprint = base64.b64encode(hashlib.sha256(public).digest()).decode()
+    return key.sign({"iss": f"{name}.SHA256:{fingerprint}", "sub": name}, LIFETIME)

@@ -1,0 +1,166 @@
+"""One HTTP exchange: bounded in time and size, never redirected, and never touched by `.netrc`."""
+
+import functools
+import os
+import ssl
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from requests.adapters import HTTPAdapter
+
+from lineage_auth import bounded
+from lineage_auth.clock import Deadline
+from lineage_auth.errors import ConfigError, LineageAuthError, RefusedError, RouteError, UnavailableError, printable
+from lineage_auth.secrets import shown_path
+
+MAX_REPLY_BYTES = 1 << 20
+
+
+class Client:
+    """Talks to the server of `url`. Proxy and CA variables are read once, here."""
+
+    def __init__(
+        self, url: str, verify: bool | str, cert: str | None, key: str | None, *, direct: bool = False
+    ) -> None:
+        _check_tls_files(verify, cert, key)
+        self.url = url
+        with requests.Session() as session:
+            found = session.merge_environment_settings(url, {}, True, verify, (cert, key) if cert and key else cert)
+        self._options: dict[str, Any] = {**found, "proxies": {}} if direct else {**found}
+        self._adapter, self._pid = _Adapter(), os.getpid()
+
+    def request(
+        self,
+        method: str,
+        headers: Mapping[str, str],
+        body: bytes | None,
+        deadline: Deadline,
+        socket_timeout: float = float("inf"),
+    ) -> requests.Response:
+        if self._pid != os.getpid():  # a fork must not share its parent's connection
+            self._adapter, self._pid = _Adapter(), os.getpid()
+        seconds = deadline.left()
+
+        def exchange() -> requests.Response:
+            request = requests.Request(method, self.url, {"User-Agent": "lineage-auth", **headers}, data=body)
+            # The adapter alone, since a Session is what follows redirects and reads .netrc.
+            timeout = min(seconds, socket_timeout)
+            with self._adapter.send(request.prepare(), timeout=timeout, **self._options) as response:
+                content = bytearray()
+                for chunk in response.iter_content(1 << 16):
+                    content += chunk
+                    if len(content) > MAX_REPLY_BYTES:
+                        raise RefusedError(
+                            f"{shown_url(self.url)} answered {response.status_code} with a reply over 1 MiB. "
+                            "Check that this is the right URL."
+                        )
+                response._content = bytes(content)
+                return response
+
+        try:
+            return bounded.within(seconds, exchange)
+        except LineageAuthError:
+            raise
+        except Exception as error:
+            raise _explain(error, shown_url(self.url), min(deadline.seconds, socket_timeout)) from None
+
+    def close(self) -> None:
+        self._adapter.close()
+
+
+def shown_url(url: str) -> str:
+    """`url` without the parts that can hold a credential."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return "an invalid URL"
+    return printable(parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl())
+
+
+def check_url(setting: str, url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    # URL parsers disagree about where a backslash or a control character ends the host.
+    if not valid or not url.isprintable() or "\\" in url or " " in parts.netloc:
+        raise ConfigError(f"{setting} is not a URL. Write it in full, as in https://host.example.com/path.")
+
+
+class _Adapter(HTTPAdapter):
+    def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
+        # The one hook that sees the connection pool in every version of requests, proxied or not.
+        conn.ConnectionCls = _watched(type(conn).ConnectionCls)
+        super().cert_verify(conn, url, verify, cert)  # type: ignore[no-untyped-call]
+
+
+@functools.cache
+def _watched(base: Any) -> type:
+    class Watched(base):  # type: ignore[misc]
+        debuglevel = 0  # http.client's debug mode prints every header
+
+        def connect(self) -> None:
+            super().connect()
+            bounded.watch(self.sock)
+
+        def putrequest(self, *args: Any, **kwargs: Any) -> None:
+            if self.sock:
+                bounded.watch(self.sock)
+            super().putrequest(*args, **kwargs)
+
+    return Watched
+
+
+def _check_tls_files(verify: bool | str, cert: str | None, key: str | None) -> None:
+    if key and not cert:
+        raise ConfigError("clientKeyPath is set without its certificate. Add clientCertPath.")
+    try:
+        if isinstance(verify, str) and not os.path.isdir(verify):
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(verify)
+    except (OSError, ValueError):
+        raise ConfigError(
+            f"caCertPath ({shown_path(str(verify))}) is not a readable PEM certificate. Check the file."
+        ) from None
+    try:
+        if cert:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(cert, key, password="")
+    except (OSError, ValueError) as error:
+        if getattr(error, "reason", "") in ("KEY_VALUES_MISMATCH", "KEY_TYPE_MISMATCH", "NO_CERTIFICATE_ASSIGNED"):
+            raise ConfigError(
+                "The certificate in clientCertPath does not match the key in clientKeyPath. Give a matching pair."
+            ) from None
+        raise ConfigError(
+            "clientCertPath and clientKeyPath cannot be loaded. Give a PEM certificate and its unencrypted key."
+        ) from None
+
+
+def _explain(error: BaseException, url: str, seconds: float) -> LineageAuthError:
+    """Built from types and error codes alone, as a library's message can quote what was sent."""
+    chain = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
+        chain.append(cause)
+    root = chain[-1]
+    why = printable(getattr(root, "verify_message", None) or getattr(root, "strerror", None) or type(root).__name__)
+    if isinstance(error, requests.exceptions.ProxyError | requests.exceptions.InvalidProxyURL):
+        return RouteError(f"The proxy did not connect us to {url}: {why}. Check HTTPS_PROXY and NO_PROXY.")
+    if any(isinstance(link, TimeoutError | requests.Timeout) for link in chain):
+        return UnavailableError(
+            f"{url} did not answer within {seconds:.2g} seconds. "
+            "Check that it is up and that this machine may reach it, or raise timeout."
+        )
+    if any(isinstance(link, ssl.SSLCertVerificationError) for link in chain):
+        return RouteError(
+            f"The certificate of {url} is not trusted: {why}. "
+            "Check the host name, and for a private CA set caCertPath to its certificate."
+        )
+    if isinstance(error, requests.exceptions.SSLError) and not isinstance(root, ssl.SSLEOFError):
+        return RouteError(f"TLS with {url} failed: {why}. Check the scheme, the port and clientCertPath.")
+    if not isinstance(error, requests.RequestException) or isinstance(error, ValueError):
+        return ConfigError(
+            f"No request to {url} could be made: {type(error).__name__}. "
+            "Check the URL, the headers, and the variables HTTPS_PROXY and REQUESTS_CA_BUNDLE."
+        )
+    return UnavailableError(f"{url} cannot be reached: {why}. Check the URL, and that the server is up.")
