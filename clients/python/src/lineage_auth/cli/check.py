@@ -1,0 +1,159 @@
+"""`lineage-auth check`."""
+
+import json
+import math
+import os
+import sys
+import uuid
+from datetime import datetime, timezone
+
+import click
+
+from lineage_auth import answers, clock, net, secret_headers, settings
+from lineage_auth.cache import policy
+from lineage_auth.cli import target, traps
+from lineage_auth.clock import Deadline
+from lineage_auth.config import Block
+from lineage_auth.errors import LineageAuthError, RefusedError, printable
+from lineage_auth.provider import Provider
+from lineage_auth.secrets import Secret
+from lineage_auth.settings import DEFAULT_TIMEOUT
+from lineage_auth.tokens import unverified_claims
+from lineage_auth.transport import HttpTransport
+from lineage_auth.transport_config import DEFAULT_DEADLINE
+
+_SCHEMA = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/RunEvent"
+
+
+class Report:
+    """The findings so far, printed as they come unless they are wanted as JSON."""
+
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+        self.step, self.transport = "config", ""
+        self.findings: list[dict[str, str]] = []
+        self.exit_code = 0
+
+    def add(self, status: str, message: str) -> None:
+        finding = {"status": status, "step": self.step, "transport": self.transport, "message": message}
+        if any(message == old["message"] and self.transport == old["transport"] for old in self.findings):
+            return
+        self.findings.append(finding)
+        if not self.as_json:
+            click.echo(f"{status:8}{self.step:8}{f'[{self.transport}] ' if self.transport else ''}{message}")
+
+    def warn(self, message: str) -> None:
+        self.add("warning", message)
+
+    def fail(self, error: LineageAuthError) -> None:
+        self.add("failed", str(error))
+        self.exit_code = max(self.exit_code, target.exit_code(error))
+
+
+@click.command()
+@target.config_option
+@target.transport_option
+@click.option("--send", is_flag=True, help="Also send one OTHER event.")
+@click.option("--namespace", help="Of that event. Default: the configured one.")
+@click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
+def check(path: str | None, name: str | None, send: bool, namespace: str | None, as_json: bool) -> None:
+    """Walk through config, secret, token and backend, and say what is wrong."""
+    report = Report(as_json)
+    with target.warnings_to(report.warn):
+        legs = []
+        try:
+            found = target.find_config(path)
+            legs = target.http_legs(found, name)
+            report.add("ok", f"read from {printable(found.source)}")
+        except LineageAuthError as error:
+            report.fail(error)
+        for leg_name, leg in legs:
+            report.transport = "" if leg is found.transport else printable(leg_name)
+            try:
+                _check_leg(report, leg, (namespace or _configured_namespace()) if send else None)
+            except LineageAuthError as error:
+                report.fail(error)
+    if as_json:
+        click.echo(json.dumps({"ok": not report.exit_code, "findings": report.findings}, indent=2))
+    sys.exit(report.exit_code)
+
+
+def _check_leg(report: Report, leg: Block, namespace: str | None) -> None:
+    report.step = "config"
+    transport = target.transport_for(leg)
+    for trap in traps.in_transport(leg, transport):
+        report.warn(trap)
+    _check_credential(report, transport)
+
+    report.step = "backend"
+    connection = transport._connection()
+    # No credential and no event: this tries the name, the route and TLS, and reads the server's clock.
+    response = connection.request("HEAD", {}, None, Deadline(transport.timeout))
+    if trouble := answers.clock_trouble(response):
+        report.warn(trouble)
+    report.add("ok", f"{net.shown_url(connection.url)} is reachable")
+    if namespace is not None:
+        report.step = "send"
+        _send_event(report, transport, namespace)
+
+
+def _check_credential(report: Report, transport: HttpTransport) -> None:
+    provider, report.step = transport.config.auth, "secret"
+    if headers := secret_headers.read(transport._own.get("secretHeaders", {})):
+        report.add("ok", f"read the headers {', '.join(headers)}")
+    if not isinstance(provider, Provider):
+        report.step = "token"
+        if bearer := transport._bearer(Deadline(DEFAULT_DEADLINE)):
+            report.add("ok", f"{type(provider).__name__} gave {_describe(Secret(bearer.removeprefix('Bearer ')))}")
+        elif not headers and not transport.config.custom_headers:
+            report.warn("No credential is configured. Add an auth block if the backend needs one.")
+        return
+
+    report.step = "config"
+    given = provider.settings(report.warn)
+    report.step = "secret"
+    for trap in traps.in_auth(given):
+        report.warn(trap)
+    read = given.read_secrets()
+    if forms := [form for secret in settings.SECRETS for form in settings.forms(secret) if form in given]:
+        report.add("ok", f"read {', '.join(forms)}")
+
+    report.step = "token"
+    # Past the cache, which could hide a credential that has been revoked since.
+    token = provider.fetch(read, Deadline(read.get("timeout", DEFAULT_TIMEOUT)))
+    left = token.expires_at - clock.now()
+    lasts = f", good for {left:.0f} seconds" if math.isfinite(left) else ""
+    report.add("ok", f"{type(provider).__name__} gave {_describe(token.value)}{lasts}")
+    if lasts:
+        # Warns if the cache cannot be used, and spares `--send` a second request.
+        policy.get(provider.grant, read, lambda _: token, Deadline(DEFAULT_TIMEOUT))
+
+
+def _describe(token: Secret) -> str:
+    claims = unverified_claims(token)
+    named = ", ".join(f"{name} {printable(claims[name], 100)}" for name in ("iss", "sub", "aud") if name in claims)
+    return f"a token ({named})" if named else "a token"
+
+
+def _send_event(report: Report, transport: HttpTransport, namespace: str) -> None:
+    event = {
+        "eventType": "OTHER",
+        "eventTime": datetime.now(timezone.utc).isoformat(),
+        "run": {"runId": str(uuid.uuid4())},
+        "job": {"namespace": namespace, "name": "lineage-auth-check"},
+        "producer": "urn:lineage-auth",
+        "schemaURL": _SCHEMA,
+    }
+    receipt = transport._post(json.dumps(event), Deadline(transport._own.get("deadline", DEFAULT_DEADLINE)))
+    if refusal := receipt.refusal():
+        raise refusal
+    for _, reason in receipt.failures(1):
+        raise RefusedError(f"The event failed ({reason}). Check --namespace, and what the backend accepts.")
+    remarks = "".join(f"; {kind}: {text}" for kind, text in receipt.remarks())
+    report.add("ok", f"the backend answered {receipt.status} to an event in {printable(namespace)}{remarks}")
+
+
+def _configured_namespace() -> str:
+    airflow = sys.modules.get("airflow.configuration")
+    in_airflow = airflow and airflow.conf.get("openlineage", "namespace", fallback="")
+    return str(in_airflow or os.environ.get("OPENLINEAGE_NAMESPACE") or "default")

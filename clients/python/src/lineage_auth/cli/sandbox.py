@@ -1,0 +1,48 @@
+"""`lineage-auth sandbox`."""
+
+import contextlib
+import json
+import signal
+import tempfile
+import time
+from pathlib import Path
+
+import click
+import jwt
+import yaml
+
+from lineage_auth.errors import ConfigError, printable
+from lineage_auth.sandbox import AUDIENCE, Sandbox
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
+@click.option("--lifetime", type=click.IntRange(2), default=3600, show_default=True, help="Of its tokens, in seconds.")
+@click.option("--trust", nargs=2, multiple=True, metavar="ISSUER JWKS", help="Accept a key of your own too.")
+def sandbox(port: int, lifetime: int, trust: tuple[tuple[str, str], ...]) -> None:
+    """Serve a token endpoint and a verifying receiver on loopback, and print configs to paste."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the credentials are deleted
+    with contextlib.suppress(KeyboardInterrupt), tempfile.TemporaryDirectory(prefix="lineage-auth-") as folder:
+        try:
+            box = Sandbox(Path(folder), port=port, lifetime=lifetime)
+        except OSError as error:
+            raise ConfigError(f"The sandbox cannot start: {error.strerror}. Choose another --port.") from None
+        for issuer, file in trust:
+            try:
+                box.receiver.trust(issuer, json.loads(Path(file).read_bytes()))
+            except (OSError, ValueError, AttributeError, jwt.PyJWTError):
+                raise ConfigError(
+                    f"{printable(file)} is not a readable JWKS. Give the .jwks.json from keygen."
+                ) from None
+        box.receiver.report = lambda line: click.echo(printable(line), err=True)
+        with box:
+            for name, auth in box.auth.items():
+                config = {"transport": {"type": "http", "url": box.url, "auth": auth}}
+                click.echo(f"--- # {name}\n{yaml.safe_dump(config, sort_keys=False)}", nl=False)
+            click.echo(
+                f"Save one of these as openlineage.yml, and run `lineage-auth check --send`.\n"
+                f"Serving {box.url} for the audience {AUDIENCE}. Ctrl-C stops.",
+                err=True,
+            )
+            while True:
+                time.sleep(3600)

@@ -1,0 +1,29 @@
+"""`lineage-auth token`."""
+
+import json
+
+import click
+
+from lineage_auth.cli import target
+from lineage_auth.clock import Deadline
+from lineage_auth.errors import ConfigError, LineageAuthError
+from lineage_auth.secrets import Secret
+from lineage_auth.tokens import unverified_claims
+
+
+@click.command()
+@target.config_option
+@target.transport_option
+@click.option("--decode", is_flag=True, help="Show the token's claims, unverified, instead of the token.")
+def token(path: str | None, name: str | None, decode: bool) -> None:
+    """Print the bare token, for curl."""
+    bearer = target.transport_for(target.one_leg(path, name))._bearer(Deadline(3600))
+    if not bearer:
+        raise ConfigError("The transport has no auth block, so there is no token. Add one.")
+    value = bearer.removeprefix("Bearer ")
+    if not decode:
+        click.echo(value)
+    elif claims := unverified_claims(Secret(value)):
+        click.echo(json.dumps(claims, indent=2))
+    else:
+        raise LineageAuthError("This token is not a JWT, so it has no claims to show. Leave out --decode.")
