@@ -1,0 +1,51 @@
+"""Installs what the integration tests run into `.tools`, once."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+TOOLS = ROOT / ".tools"
+UV = Path(sys.executable).with_name("uv")
+# As it was before any test changed it: installers need the real home and proxies.
+MACHINE_ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+
+def install(*command, cwd=ROOT):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env=MACHINE_ENV, capture_output=True, text=True)
+    assert done.returncode == 0, f"{command} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
+    return done.stdout
+
+
+def once(name, recipe, build):
+    """The folder `.tools/name`, made by `build(folder)` unless it was made from the same `recipe`."""
+    folder, stamp = TOOLS / name, TOOLS / f"{name}.done"
+    TOOLS.mkdir(exist_ok=True)
+    with open(TOOLS / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (stamp.exists() and stamp.read_text() == repr(recipe)):
+            stamp.unlink(missing_ok=True)
+            shutil.rmtree(folder, ignore_errors=True)
+            build(folder)
+            stamp.write_text(repr(recipe))
+    return folder
+
+
+def venv(name, *requirements, python=sys.executable):
+    """The `bin` of a virtual environment. Pass `"-e", ROOT` to have this package in it."""
+
+    def build(folder):
+        install(UV, "venv", "--python", python, folder)
+        install(UV, "pip", "install", "--python", folder, *requirements)
+
+    project = (ROOT / "pyproject.toml").read_text() if ROOT in requirements else ""
+    return once(name, (requirements, python, project), build) / "bin"
+
+
+def conda(name, *packages):
+    """The `bin` of programs from conda-forge."""
+    command = ("micromamba", "create", "--yes", "--override-channels", "--channel", "conda-forge")
+    return once(name, packages, lambda folder: install(*command, "--prefix", folder, *packages)) / "bin"
