@@ -1,26 +1,19 @@
 """An Airflow Connection as settings. Airflow is imported only when one is asked for."""
 
 import json
-import os
 from collections.abc import Iterable
-from importlib import import_module
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from lineage_auth import clock, settings
+from lineage_auth import airflow_lookup, clock, settings
 from lineage_auth.errors import ConfigError, LineageAuthError, UnavailableError, log, printable
 from lineage_auth.settings import Settings, Warn
 
 KEEP_SECONDS = 60
 
-_HOOK_MODULES = ("airflow.providers.common.compat.sdk", "airflow.sdk", "airflow.hooks.base")
 _ENDPOINTS = ("tokenEndpoint", "issuerUrl", "url")
 _CLIENT_CREDENTIALS = ("clientSecret", "credential", "federatedToken")
 _CREDENTIALS = (*(name for name in settings.SECRETS if name != "cacheUrl"), "clientCertPath", "clientKeyPath")
-
-
-class NoSuchConnectionError(ConfigError):
-    """The Connection does not exist, or Airflow does not."""
 
 
 class Connection(NamedTuple):
@@ -52,22 +45,12 @@ class Fields(NamedTuple):
 
 
 _kept: dict[str, tuple[float, Connection | LineageAuthError]] = {}
-_channel_owner: int | None = None
-
-
-def claim_channel() -> None:
-    """Marks this process as an Airflow 3 task, so that its forks use only what it has looked up.
-
-    A fork shares the task's channel to its supervisor, and the task could read the fork's answer.
-    """
-    global _channel_owner
-    _channel_owner = os.getpid()
 
 
 def find(conn_id: str) -> Connection:
     """The Connection, or the failure to find it, as it was at most a minute ago."""
     at, found = _kept.get(conn_id, (0.0, None))
-    if _channel_owner not in (None, os.getpid()):
+    if airflow_lookup.is_barred():
         found = found or UnavailableError(
             f"Connection '{printable(conn_id)}' was not looked up before Airflow forked. "
             "Name it in Airflow's own OpenLineage config."
@@ -127,40 +110,23 @@ def merge(block: Settings, connection: Connection, names: Iterable[str], fields:
 
 
 def _look_up(conn_id: str) -> Connection | LineageAuthError:
-    shown = f"Connection '{printable(conn_id)}'"
     try:
-        hook = _base_hook()
-        if hook is None:
-            return NoSuchConnectionError(
-                f"{shown} cannot be read, as Airflow is not installed here. "
-                "Give the credential in the auth block, in a File or Env form, and remove connId."
-            )
-        found = hook.get_connection(conn_id)
-        return Connection(conn_id, found.login or "", found.password or "", _url(found), found.extra or "")
-    except Exception as error:
-        if type(error).__name__ == "AirflowNotFoundException":
-            return NoSuchConnectionError(f"{shown} does not exist. Create it in Airflow, or correct connId.")
-        # Only the type: a backend's message may quote the Connection.
-        return UnavailableError(
-            f"The lookup of {shown} failed with {type(error).__name__}. Check Airflow's secrets backend and database."
-        )
+        found = airflow_lookup.get(conn_id)
+    except LineageAuthError as error:
+        return type(error)(str(error))  # to be kept, so without its frames
+    return Connection(conn_id, found["login"], found["password"], _url(found), found["extra"])
 
 
-def _base_hook() -> Any:
-    for module in _HOOK_MODULES:
-        try:
-            return import_module(module).BaseHook
-        except (ImportError, AttributeError):
-            continue
-    return None
-
-
-def _url(found: Any) -> str:
+def _url(found: dict[str, str]) -> str:
     """The host field as a URL. Airflow's URI form moves the port and the path to fields of their own."""
-    host, schema = (found.host or "").strip(), found.schema or ""
+    host, schema, port = found["host"].strip(), found["schema"], found["port"]
     if not host:
         return ""
     scheme, path = (schema, "") if schema in ("http", "https") else ("https", schema)
-    url = urlsplit(host if "://" in host else f"{scheme}://{host}")
-    netloc = f"{url.netloc}:{found.port}" if found.port and not url.port else url.netloc
+    text = host if "://" in host else f"{scheme}://{host}"
+    try:
+        url = urlsplit(text)
+        netloc = f"{url.netloc}:{port}" if port and not url.port else url.netloc
+    except ValueError:
+        return text  # refused where it is used, if it is
     return url._replace(netloc=netloc, path=url.path or path).geturl()

@@ -74,7 +74,8 @@ class Provider(TokenProvider):
 
     def preload(self) -> None:
         """Does now what each fork would do again: the imports, and the Connection lookup."""
-        for module in ("lineage_auth.cache.policy", f"lineage_auth.grants.{self.grant}", "platformdirs", "fasteners"):
+        ours = ("lineage_auth.cache.policy", f"lineage_auth.grants.{self.grant}")
+        for module in (*ours, "platformdirs", "fasteners", "jwt"):
             import_module(module)
         given = self.settings(lambda _: None)
         if given.given("credential"):

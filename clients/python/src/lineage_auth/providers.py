@@ -3,10 +3,12 @@
 import math
 import re
 import sys
+from functools import cached_property
 
 from lineage_auth import clock, connections, settings
+from lineage_auth.airflow_lookup import NoSuchConnectionError
 from lineage_auth.clock import Deadline
-from lineage_auth.connections import Fields, NoSuchConnectionError
+from lineage_auth.connections import Fields
 from lineage_auth.errors import ConfigError, LineageAuthError
 from lineage_auth.provider import Provider
 from lineage_auth.secrets import Secret
@@ -91,14 +93,19 @@ class AccessKeySecretKeyTokenProvider(Provider):
 
     def _with_url(self, block: Settings) -> Settings:
         """`block`, with the URL of the Airflow transport that holds it if it names none itself."""
-        if block.given("url", "tokenEndpoint") or "airflow" not in sys.modules:
+        if block.given("url", "tokenEndpoint") or "airflow" not in sys.modules or not self._transport_url:
             return block
+        return Settings(block, url=self._transport_url)
+
+    @cached_property
+    def _transport_url(self) -> str | None:
+        # Read once, since a transport keeps its URL when the config changes under it.
         from lineage_auth import config
 
         urls = config.urls_of_transports_with(self._block)
         if len(urls) > 1:
             raise ConfigError("Several transports have this same auth block. Set url in each block.")
-        return Settings(block, url=urls.pop()) if urls else block
+        return urls.pop() if urls else None
 
 
 class ApiKeyTokenProvider(Provider):
