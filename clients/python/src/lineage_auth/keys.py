@@ -62,10 +62,16 @@ class SigningKey:
 
 def load(settings: Settings) -> SigningKey:
     """The key that the key settings give."""
+    formats = _FORMATS
+    if settings.files.get("credential", "").lower().endswith(".servicekey"):
+        formats += " A vendor's own key needs the vendor's package, or client credentials."
     try:
         key = _parse(settings.require("credential").reveal(), settings.get("keyPassword"))
+    except _NoPrivateKeyError as error:
+        what = "a public key or a certificate" if error.public else "in an unknown format"
+        raise ConfigError(f"The credential is {what}. {formats}") from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, jwt.PyJWTError):
-        raise ConfigError(f"The credential is damaged or cut short. {_FORMATS}") from None
+        raise ConfigError(f"The credential is damaged or cut short. {formats}") from None
     except UnsupportedAlgorithm:
         raise ConfigError("The credential uses an algorithm that is not read. Save it as PKCS#8.") from None
     suitable = algorithms(key.private)
@@ -109,6 +115,11 @@ def b64(data: bytes) -> str:
     return base64url_encode(data).decode()
 
 
+class _NoPrivateKeyError(Exception):
+    def __init__(self, *, public: bool) -> None:
+        self.public = public
+
+
 def _parse(text: str, password: Secret | None) -> SigningKey:
     if text.startswith(PREFIX):
         file = json.loads(base64url_decode("".join(text.removeprefix(PREFIX).split())))
@@ -133,7 +144,7 @@ def _parse(text: str, password: Secret | None) -> SigningKey:
 
 def _from_jwk(jwk: dict[str, Any]) -> SigningKey:
     if "d" not in jwk:
-        raise _refusal(public="keys" in jwk or jwk.get("kty") in ("RSA", "EC", "OKP"))
+        raise _NoPrivateKeyError(public="keys" in jwk or jwk.get("kty") in ("RSA", "EC", "OKP"))
     key = jwt.PyJWK({name: value for name, value in jwk.items() if name != "alg"}).key
     return SigningKey(key, jwk.get("alg"), jwk.get("kid"))
 
@@ -142,7 +153,7 @@ def _from_pem(text: str, password: Secret | None) -> Any:
     if not (block := _PEM.search(text.replace("\\r", "").replace("\\n", "\n"))):
         if re.search(r"BEGIN (RSA |EC |ENCRYPTED )?PRIVATE KEY", text):
             raise ValueError
-        raise _refusal(public=bool(re.search(r"PUBLIC KEY|CERTIFICATE|^ssh-", text)))
+        raise _NoPrivateKeyError(public=bool(re.search(r"PUBLIC KEY|CERTIFICATE|^ssh-", text)))
     # Laid out afresh, as variables and form fields drop or change the line breaks.
     label, body = block.groups()
     headers = _PEM_HEADER.findall(body)
@@ -156,12 +167,3 @@ def _from_pem(text: str, password: Secret | None) -> Any:
         return load_pem_private_key(pem.encode(), password.reveal().encode())
     except ValueError:
         raise ConfigError("The key cannot be decrypted: keyPassword is wrong. Check it.") from None
-
-
-class UnknownFormatError(ConfigError):
-    """The credential is no private key in a format that we read."""
-
-
-def _refusal(*, public: bool) -> ConfigError:
-    what = "a public key or a certificate" if public else "in an unknown format"
-    return UnknownFormatError(f"The credential is {what}. {_FORMATS}")

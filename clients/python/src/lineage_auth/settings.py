@@ -30,6 +30,8 @@ class Settings(dict[str, Any]):
 
     # For a setting that a Connection should have supplied, the field that was empty.
     gaps: Mapping[str, str] = {}
+    # For a secret that was read from a file, the file.
+    files: Mapping[str, str] = {}
 
     def require(self, name: str) -> Any:
         if name in self:
@@ -50,6 +52,7 @@ class Settings(dict[str, Any]):
         """These settings with every `File` and `Env` form replaced by the secret that it holds now."""
         result = Settings(self)
         result.gaps = self.gaps
+        result.files = {name: self[f"{name}File"] for name in SECRETS if f"{name}File" in self}
         for name in SECRETS:
             if path := result.pop(f"{name}File", None):
                 result[name] = secrets.from_file(f"{name}File", path)

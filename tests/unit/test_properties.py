@@ -1,0 +1,63 @@
+"""Our own parsers and the redaction, on generated input."""
+
+import contextlib
+import json
+from urllib.parse import quote_plus
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lineage_auth import ConfigError, keys, settings
+from lineage_auth.errors import printable
+from lineage_auth.secrets import Secret, redact
+from support import keyforms
+
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@given(st.data())
+def test_any_spelling_is_one_setting(data):
+    name = data.draw(st.sampled_from(["clientId", "tokenEndpoint", "clientSecretEnv"]))
+    spelt = "".join(data.draw(st.sampled_from([c.lower(), c.upper(), f"_{c}", f"-{c}"])) for c in name)
+    assert settings.parse({spelt: "x"}, settings.KINDS, print) == {name: "x"}
+
+
+@given(st.dictionaries(st.sampled_from(sorted(settings.KINDS)) | st.text(), values, max_size=3))
+def test_any_block_parses_or_is_a_config_error(block):
+    messages = []
+    try:
+        assert set(settings.parse(block, settings.KINDS, messages.append)) <= set(settings.KINDS)
+    except ConfigError as error:
+        messages.append(str(error))
+    assert all(message.isprintable() for message in messages)
+
+
+@given(
+    st.sampled_from(["pkcs8", "traditional", "jwk", "lakey"]),
+    st.integers(0, 400),
+    st.integers(0, 40),
+    st.text(max_size=3),
+)
+def test_a_damaged_key_signs_or_is_a_config_error(form, at, length, noise):
+    text = keyforms.written("p256", form)
+    with contextlib.suppress(ConfigError):
+        key = keys.load(settings.Settings(credential=Secret(text[:at] + noise + text[at + length :])))
+        assert key.sign({}, 60).value.reveal().count(".") == 2
+
+
+@given(
+    st.text(st.characters(exclude_characters="*<>\0", codec="utf-8"), min_size=1),
+    st.sampled_from([str, quote_plus, lambda text: json.dumps(text)[1:-1]]),
+)
+def test_an_echoed_secret_is_hidden(secret, encode):
+    assert redact(f"<{encode(secret)}>", [Secret(secret)]) == "<***>"
+
+
+@given(st.text())
+def test_printable(text):
+    assert printable(text, 20).isprintable()
+    assert len(printable(text, 20)) <= 23
