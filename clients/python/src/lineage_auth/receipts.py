@@ -11,6 +11,7 @@ from lineage_auth.errors import LineageAuthError, RefusedError, UnavailableError
 from lineage_auth.secrets import Secret
 
 _INVALID = re.compile(r"invalid|not (a )?valid", re.I)
+_PAGE = re.compile(rb"\s*<(!doctype html|html)", re.I)
 _REMEDIES = {
     401: "Check that the backend trusts this credential, its issuer and its audience.",
     403: "Check that this identity may write to this namespace or workspace.",
@@ -29,10 +30,13 @@ class Receipt(NamedTuple):
         return self.response.status_code
 
     def refusal(self) -> LineageAuthError | None:
-        """The error, unless the status is a success."""
-        if 200 <= self.status < 300:
+        """The error, unless the backend took the request."""
+        success = 200 <= self.status < 300
+        if success and not _PAGE.match(self.response.content):
             return None
         cause = f"{net.shown_url(self.response.url)} answered {answers.describe(self.response, self.sent)}."
+        if success:
+            return RefusedError(f"{cause} That is a web page, not a lineage API. Check url and endpoint.")
         if self.status == 429 or self.status >= 500:
             wait = answers.retry_after(self.response)
             asked = f" It asks for a pause of {wait:.0f} seconds." if wait else ""

@@ -105,7 +105,7 @@ class HttpTransport(http.HttpTransport):
         total = self.config.retry["total"]
         if not retry_for and total is not None and retries >= total:
             return None
-        factor = 0.3 if retry_for else float(self.config.retry["backoff_factor"])
+        factor = 0.3 if retry_for else self.config.retry["backoff_factor"] or 0
         pause: float = max(asked or 0, min(factor * 2 ** min(retries, 10), _MAX_PAUSE))
         if retry_for and not asked:
             pause = min(pause, max(retry_for.left() - 0.2, 0.2))  # one last try as the time ends

@@ -50,6 +50,9 @@ def parse(block: Mapping[str, Any], warn: Warn) -> tuple[HttpConfig, Settings]:
     stock: dict[str, Any] = {name: own[name] for name in ("url", "timeout") if name in own}
     stock["endpoint"] = settings.text("endpoint", given.get("endpoint", DEFAULT_ENDPOINT) or "")
     stock["retry"] = settings.mapping("retry", given.get("retry") or {})
+    for name in stock["retry"].keys() & {"total", "backoff_factor"}:
+        if stock["retry"][name] is not None:
+            stock["retry"][name] = _count(f"retry.{name}", stock["retry"][name])
     headers = settings.mapping("custom_headers", given.get("custom_headers") or {})
     stock["custom_headers"] = {name: str(value) for name, value in headers.items() if value is not None}
     if given.get("compression"):
@@ -71,6 +74,13 @@ def load_provider(auth: Any) -> TokenProvider:
             f"auth.type {printable(auth['type'], 80)} does not load ({type(error).__name__}). Check its spelling, "
             "as in lineage_auth.ClientCredentialsTokenProvider, and that its package is installed here."
         ) from None
+
+
+def _count(name: str, value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise ConfigError(f"{name} must be a number.") from None
 
 
 def join(url: str, endpoint: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from urllib.parse import urljoin
 
 import click
+from openlineage.client.utils import try_import_from_string
 
 from lineage_auth import config, settings, transport_config
 from lineage_auth.config import Block, Found
@@ -52,6 +53,12 @@ def find_config(path: str | None) -> Found:
 
 def http_legs(found: Found, name: str | None) -> list[tuple[str, Block]]:
     legs = [(key, leg) for key, leg in config.legs(found.transport) if is_ours(leg) or leg.get("type") in STOCK_TYPES]
+    for _, leg in config.legs(found.transport):
+        if "." in (kind := str(leg.get("type"))) and not try_import_from_string(kind):
+            raise ConfigError(
+                f"transport.type {printable(kind, 80)} does not load. Check its spelling, "
+                "as in lineage_auth.HttpTransport, and that its package is installed here."
+            )
     if not legs:
         types = printable(", ".join(str(leg.get("type")) for _, leg in config.legs(found.transport)))
         raise ConfigError(

@@ -23,7 +23,7 @@ def in_transport(leg: Block, transport: HttpTransport) -> Iterator[str]:
     url, headers = transport.url, transport.config.custom_headers
     if os.environ.get("OPENLINEAGE_DISABLED", "").strip().lower() == "true":
         yield "OPENLINEAGE_DISABLED is true, so the client sends nothing. Unset it."
-    if leg["type"] == "async_http" and find_spec("airflow"):
+    if leg["type"] == "async_http" and (find_spec("airflow") or "AIRFLOW_HOME" in os.environ):
         yield "Under Airflow, async_http loses every task event, as the fork ends first. Set transport.type to http."
     if not is_ours(leg):
         written, endpoint = leg["url"].strip(), str(leg.get("endpoint", transport_config.DEFAULT_ENDPOINT))

@@ -13,8 +13,6 @@ MAX_EVENT_BYTES = 32 << 20
 _CHUNK = 1 << 16
 _TOO_LARGE = "the event is over 32 MiB. Drop its largest facets."
 _NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")  # a BOM can be anywhere in files that were concatenated
-# A line that is followed by one that starts an object, and that does not itself open one for later lines.
-_LINE_THEN_OBJECT = re.compile(r'[^\n]*[^\s{\[][ \t]*\n\s*(?<=\n)\{ ?"')
 
 
 class Event(NamedTuple):
@@ -36,17 +34,21 @@ def read(file: io.BufferedReader) -> Iterator[Event | Problem]:
     zipped = file.peek(2)[:2] == b"\x1f\x8b"
     text = _Text(io.TextIOWrapper(gzip.GzipFile(fileobj=file) if zipped else file, encoding="utf-8"))
     try:
+        json_lines = False
         while first := text.peek():
             if first == "[":
                 yield from _array(text)
                 continue
+            line = text.line
             try:
-                yield _item(text, f"line {text.line}")
+                yield _item(text, f"line {line}")
+                json_lines = text.line == line
             except _BadTextError as error:
-                line = text.line
-                if not text.skip_line():
+                # Only JSON Lines says where the next event starts. Elsewhere a part could be taken for one.
+                if text.opens_a_block() or not (json_lines or first == "{"):
                     raise
                 yield Problem(f"line {line}", error.reason)
+                text.skip_line()
     except _BadTextError as error:
         yield Problem(f"line {error.line}", f"{error.reason} Nothing after it was read.")
     except UnicodeDecodeError:
@@ -124,13 +126,17 @@ class _Text:
         self.advance(len(written))
         return written
 
-    def skip_line(self) -> bool:
-        """Passes over a bad line of JSON Lines. Elsewhere there is no telling where the next event starts."""
-        self._read_more()
-        if not _LINE_THEN_OBJECT.match(self._window):
-            return False
-        self.advance(self._window.index("\n"))
-        return True
+    def opens_a_block(self) -> bool:
+        """Whether this line ends as the first line of a pretty-printed event does."""
+        end = self._window.find("\n", self._at)
+        return end >= 0 and self._window[self._at : end].rstrip().endswith(("{", "[", ",", ":"))
+
+    def skip_line(self) -> None:
+        while (end := self._window.find("\n", self._at)) < 0:
+            self._at = len(self._window)
+            if not self._read_more():
+                return
+        self._at = end
 
     def _read_more(self) -> bool:
         kept = self._window[self._at :]

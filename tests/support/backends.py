@@ -1,0 +1,150 @@
+"""Receivers that enforce what each backend's documentation says."""
+
+import gzip
+import json
+
+import jwt
+
+from lineage_auth import clock
+from lineage_auth.sandbox.server import Answer
+
+
+class Backend:
+    """Adds its routes to a sandbox, whose credentials it accepts."""
+
+    def __init__(self, box):
+        self.box, self.events, self.batches = box, [], []
+        box.routes = {route: serve for route, serve in box.routes.items() if "/api/v1/lineage" not in route}
+        box.routes |= {f"POST {path}": serve for path, serve in self.routes().items()}
+
+    def verified(self, request):
+        try:
+            return self.box.receiver.identify(request)
+        except jwt.PyJWTError:
+            return None
+
+    def keep(self, events):
+        self.events += events
+        self.batches.append(len(events))
+
+
+def body_of(request):
+    zipped = request.headers["Content-Encoding"] == "gzip"
+    return json.loads(gzip.decompress(request.body) if zipped else request.body)
+
+
+def events_of(request):
+    body = body_of(request)
+    return body if isinstance(body, list) else [body]
+
+
+class Bijection(Backend):
+    def routes(self):
+        return {"/api/v1/lineage": self.serve, "/api/v1/lineage/batch": self.serve}
+
+    def serve(self, request):
+        def refuse(status, code, **more):
+            return Answer(status, {"error": {"code": code, "docs": f"https://docs.example.com/errors#{code}"}, **more})
+
+        if self.verified(request) in (None, "the sandbox's API key"):
+            return refuse(401, "token_not_verified" if request.headers["Authorization"] else "authentication_required")
+        events, batch = events_of(request), request.path.endswith("/batch")
+        if batch != isinstance(body_of(request), list):
+            return refuse(400, "malformed")
+        if len(events) > 64:
+            return refuse(413, "batch_too_large")
+        barred = [index for index, event in enumerate(events) if event["job"]["name"].startswith("barred")]
+        failed = [{"index": index, "reason": "namespace_not_admitted", "retriable": False} for index in barred]
+        if len(barred) == len(events):
+            return refuse(403, "namespace_not_admitted", **({"failed_events": failed} if batch else {}))
+        self.keep([event for index, event in enumerate(events) if index not in barred])
+        summary = {"received": len(events), "failed": len(failed)}
+        return (
+            Answer(200, {"status": "partial_success", "summary": summary, "failed_events": failed})
+            if failed
+            else Answer(204)
+        )
+
+
+class Adoc(Backend):
+    def routes(self):
+        return {"/torch-pipeline/api/v1/lineage": self.serve}
+
+    def serve(self, request):
+        pair = (request.headers["accessKey"], request.headers["secretKey"])
+        if pair != (self.box.issuer.access_key, self.box.issuer.secret_key) and not self.verified(request):
+            return Answer(401, {"message": "Unauthorized"})
+        self.keep([body_of(request)])
+        return Answer(200)
+
+
+class Blindata(Backend):
+    def routes(self):
+        self.dry_runs, base = [], "/agent-api/v1/openlineage"
+        return {
+            f"{base}/MAIN_UUID/api/v1/lineage/batch": self.serve,
+            f"{base}/DRY_RUN_UUID/api/v1/lineage/batch": self.serve,
+            f"{base}/MAIN_UUID/api/v1/lineage": self.serve,  # assumed: its documentation gives only the batch route
+        }
+
+    def serve(self, request):
+        sent = [request.headers[f"X-BD-{name}"] for name in ("Tenant", "User", "ApiKey")]
+        if sent != ["my-tenant", "lineage-ci", self.box.receiver.api_key]:
+            return Answer(401, {"message": "Bad credentials"})
+        if request.headers["Content-Encoding"] != "gzip" or request.path.endswith("/batch") != isinstance(
+            body_of(request), list
+        ):
+            return Answer(400, {"message": "Expected a gzipped array"})
+        if "DRY_RUN_UUID" in request.path:
+            self.dry_runs.append(events_of(request))
+        else:
+            self.keep(events_of(request))
+        return Answer(204)
+
+
+class MeasuredCloud(Backend):
+    def routes(self):
+        self.times, self.throttled, base = [], 0, "/api/v1/organizations/ORG/workspaces"
+        return {
+            f"{base}/WORKSPACE/openlineage": self.serve,
+            f"{base}/OTHER/openlineage": lambda _: Answer(403, {"error": "pinned to another workspace"}),
+        }
+
+    def serve(self, request):
+        if not self.verified(request):
+            return Answer(401, {"error": "bad token"})
+        events, now = events_of(request), clock.monotonic()
+        if len(events) > 500:
+            return Answer(413, {"error": "too large"})
+        if sum(now - at < 60 for at in self.times) + len(events) > 120:
+            self.throttled += 1
+            return Answer(429, {"error": "rate limited"})
+        self.times += [now] * len(events)
+        self.keep(events)
+        ignored = [
+            {
+                "index": index,
+                "reason": "only COMPLETE run events change lineage" if "job" in event else "not a valid event",
+            }
+            for index, event in enumerate(events)
+            if event.get("eventType") != "COMPLETE"
+        ]
+        unmatched = [f"{d['namespace']}/{d['name']}" for event in events for d in event.get("inputs", [])]
+        counts = {"events": len(events), "applied": len(events) - len(ignored), "edges": 0}
+        return Answer(200, {"data": counts | {"unmatched": unmatched, "ambiguous": [], "ignored": ignored}})
+
+
+class Euno(Backend):
+    busy = 0
+
+    def routes(self):
+        return {"/accounts/ACCOUNT/integrations/INTEGRATION/run": self.serve}
+
+    def serve(self, request):
+        if not self.verified(request):
+            return Answer(401, {"detail": "Invalid secret"})
+        if self.busy:
+            self.busy -= 1
+            return Answer(503)
+        self.keep(events_of(request))
+        return Answer(200)

@@ -1,0 +1,216 @@
+import gzip
+import json
+import os
+import pty
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+from lineage_auth.cli.send.stamp import Stamp
+from lineage_auth.sandbox.server import Answer
+from support.backends import body_of, events_of
+from support.commands import COMMAND, event, run, write_events
+from support.processes import wait_for
+
+
+@pytest.fixture(autouse=True)
+def configured(server):
+    server.usual = Answer(200)
+    Path("openlineage.yml").write_text(f"transport: {{type: http, url: '{server.url}/dropped'}}")
+
+
+def batches(server):
+    return [[item["job"]["name"] for item in events_of(request)] for request in server.requests]
+
+
+def files_in(folder):
+    return sorted(str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file())
+
+
+def test_folders_files_and_standard_input(server):
+    for path in ("in/b.JSON", "in/deep/c.ndjson", "in/a.jsonl", "in/notes.txt", "in/.git/x.json", "plain"):
+        write_events(path, [event(Path(path).stem)])
+    Path("in/d.Json.GZ").write_bytes(gzip.compress(json.dumps(event("d")).encode()))
+    done = subprocess.run(
+        [COMMAND, "send", "in", "in/a.jsonl", "plain", "-"],
+        input=json.dumps(event("stdin")),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stdout) == (0, "6 event(s) accepted, 0 failed, 0 bad input(s)\n")
+    assert [body_of(request)["job"]["name"] for request in server.requests] == ["a", "b", "d", "c", "plain", "stdin"]
+    assert {request.path for request in server.requests} == {"/api/v1/lineage"}  # as the stock transport would
+    assert done.stderr.startswith("warning: Passed over 1 file(s)")
+
+
+def test_batches_span_files_and_take_an_envelope(server):
+    write_events("a.json", map(event, "ab"))
+    write_events("b.json", map(event, "c"))
+    assert run("send", "a.json", "b.json", "--batch-size", 5, "--envelope", 'ev"s', "--endpoint", "in/x").exit_code == 0
+    assert body_of(server.requests[0]) == {'ev"s': list(map(event, "abc"))}
+    assert server.requests[0].path == "/in/x"
+
+
+def test_a_bad_file_does_not_stop_the_others(server):
+    write_events("in/a.json", [event("a")])
+    Path("in/b\x1b[2J.json").write_text("\n\nnot json")
+    write_events("in/c.json", [event("c"), 5])
+    Path("in/empty.json").touch()
+    Path("in/gone.json").symlink_to("nowhere")
+    result = run("send", "in", "--done-dir", "in/done")
+    assert (result.exit_code, batches(server)) == (1, [["a"], ["c"]])
+    assert "bad input: in/b[2J.json: line 3: not JSON" in result.stderr
+    assert "bad input: in/c.json: line 2: not an event" in result.stderr
+    assert "bad input: in/gone.json: cannot be read" in result.stderr
+    assert files_in("in/done") == ["a.json"]
+    run("send", "in", "--done-dir", "in/done")
+    assert batches(server)[2:] == [["c"]]
+
+
+@pytest.mark.parametrize(("text", "words"), [('{"a": 1}\n{', "some input is bad"), ("[]", "there is no event")])
+def test_all_or_nothing(server, text, words):
+    Path("a.json").write_text(text)
+    result = run("send", "a.json", "--batch-size", "all")
+    assert (result.exit_code, server.requests) == (1, [])
+    assert words in result.stderr
+
+
+@pytest.mark.parametrize(("size", "sent", "code"), [(4, ["abcd", "ab", "cd", "c", "d"], 1), ("ALL", ["abcd"], 1)])
+def test_413_splits_except_with_all(server, size, sent, code):
+    server.usual = lambda request: Answer(413 if b'"d"' in request.body else 200)
+    result = run("send", write_events("a.json", map(event, "abcd")), "--batch-size", size)
+    assert (result.exit_code, list(map("".join, batches(server)))) == (code, sent)
+    assert "a.json: line 4: " in result.stderr
+    assert ("a.json: line 3: " in result.stderr) == (size == "ALL")
+
+
+@pytest.mark.parametrize(
+    ("reply", "left"),
+    [
+        ({"failed_events": [{"index": 1, "reason": "no"}]}, ["b.json"]),
+        ({"failed_events": [{"index": 9, "reason": "no"}]}, ["a.json", "b.json"]),
+        ({"status": "partial_success", "summary": {"failed": 1}}, ["a.json", "b.json"]),
+        ({"data": {"ignored": ["not a valid event"]}}, ["a.json", "b.json"]),
+        ({"data": {"ignored": 2, "unmatched": ["x"], "ambiguous": [{"name": "y"}]}}, []),
+        ({"status": "success", "summary": {"failed": 0}, "failed_events": []}, []),
+    ],
+)
+def test_a_file_moves_only_once_all_its_events_are_accepted(server, reply, left):
+    server.usual = Answer(200, reply)
+    for name in "ab":
+        write_events(f"in/{name}.json", [event(name)])
+    result = run("send", "in", "--batch-size", 2, "--done-dir", "done")
+    assert (result.exit_code, files_in("in"), len(files_in("done"))) == (bool(left), left, 2 - len(left))
+
+
+def test_a_sign_in_page_is_not_taken_for_acceptance(server):
+    server.usual = Answer(200, b"<!doctype html><title>Sign in</title>", {"Content-Type": "text/html"})
+    result = run("send", write_events("a.json", [event()]), "--done-dir", "done")
+    assert (result.exit_code, Path("a.json").exists()) == (1, True)
+    assert 'HTML page titled "Sign in"' in result.stderr
+
+
+def test_done_dir_never_overwrites():
+    for name in "xyz":
+        run("send", write_events("a.json", [event(name)]), "--done-dir", "done")
+    kept = [json.loads(Path("done", name).read_text())["job"]["name"] for name in ("a.json", "a-1.json", "a-2.json")]
+    assert kept == ["x", "y", "z"]
+
+
+def test_a_file_that_grows_while_it_is_sent_stays(server):
+    server.script = [lambda _: write_events("a.json", map(event, "ab")) and Answer(200)]
+    result = run("send", write_events("a.json", [event("a")]), "--batch-size", 9, "--done-dir", "done")
+    assert Path("a.json").exists()
+    assert "changed while it was sent" in result.stderr
+
+
+def test_after_a_kill_a_second_run_loses_nothing(server):
+    for number in range(6):
+        write_events(f"in/{number}.json", [event(f"{number}{part}") for part in "ab"])
+    release = threading.Event()
+    server.script = [Answer(200)] * 2 + [lambda _: release.wait() and Answer(500)]
+    arguments = ["send", "in", "--batch-size", "3", "--done-dir", "done"]
+    with subprocess.Popen([COMMAND, *arguments]) as process:
+        wait_for(lambda: len(server.requests) == 3)
+        process.kill()
+    release.set()
+    del server.requests[2]
+    assert 0 < len(files_in("done")) < 6
+    assert run(*arguments).exit_code == 0
+    assert {name for batch in batches(server) for name in batch} == {f"{n}{part}" for n in range(6) for part in "ab"}
+    assert files_in("in") == []
+
+
+def test_retries_last_for_retry_for_and_then_the_run_stops(server, clock):
+    server.usual = Answer(507, b"disk \x1b]0;full\x07")
+    result = run("send", write_events("a.json", map(event, "ab")), "--retry-for", 30)
+    assert (result.exit_code, {batch[0] for batch in batches(server)}) == (1, {"a"})
+    assert 29 < sum(clock.slept) <= 30
+    assert "507 (disk ]0;full)" in result.stderr
+    assert "no later event was sent" in result.stderr
+
+
+def test_an_identity_provider_that_recovers_is_waited_for(box, server, block, clock):
+    box.routes["POST /api/v1/lineage"] = lambda _: Answer(200)
+    server.script, server.usual = [Answer(503)] * 7, Answer(200, {"access_token": "t"})
+    transport = {
+        "type": "http",
+        "url": box.url,
+        "auth": {"type": "lineage_auth.ClientCredentialsTokenProvider", **block},
+    }
+    assert run("send", write_events("a.json", [event()]), transport=transport).exit_code == 0
+
+
+def test_dry_run(server):
+    result = run("send", write_events("a.json", map(event, "ab")), "--dry-run", "--done-dir", "done")
+    assert result.stdout.startswith("2 event(s) would be sent")
+    assert (result.exit_code, server.requests, Path("done").exists()) == (0, [], False)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["missing.json"], "does not exist"),
+        (["--batch-size", "0"], "above 0"),
+        (["--batch-size", "all", "--rate", 1], "exceed --rate"),
+        (["--stamp"], "--repo-url"),
+        (["--commit", "abc"], "go with --stamp"),
+        ([".", "--done-dir", "."], "also an input"),
+    ],
+)
+def test_wrong_usage(server, arguments, words):
+    result = run("send", write_events("a.json", map(event, "ab")), *arguments)
+    assert (result.exit_code, server.requests) == (2, [])
+    assert words in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("url", "clean"),
+    [
+        ("https://me:p@ss@git.example.com/a.git?token=x", "https://git.example.com/a.git"),
+        ("https://me:p/s?s@git.example.com/a.git", "https://git.example.com/a.git"),
+        ("git@git.example.com:a/b.git", "git.example.com:a/b.git"),
+        ("https://git.example.com/a", "https://git.example.com/a"),
+    ],
+)
+def test_stamp_strips_credentials(url, clean):
+    stamped = json.loads(Stamp(url, "abc", Path()).apply(json.dumps(event())))
+    assert stamped["job"]["facets"]["sourceCodeLocation"]["repoUrl"] == clean
+
+
+def test_stamp_names_an_event_that_has_no_place_for_it(server):
+    result = run(
+        "send", write_events("a.json", [{"job": "x"}, {"dataset": {}}]), "--stamp", "--repo-url", "u", "--commit", "c"
+    )
+    assert "line 1: cannot be stamped" in result.stderr
+    assert [set(body_of(request)) for request in server.requests] == [{"dataset", "eventTime"}]
+
+
+def test_progress_shows_on_a_terminal():
+    ours, theirs = pty.openpty()
+    subprocess.run(["stty", "rows", "24", "cols", "80"], stdin=theirs, check=True)
+    subprocess.run([COMMAND, "send", write_events("a.json", [event()])], stderr=theirs, check=True)
+    os.set_blocking(ours, False)
+    assert b"events/s" in os.read(ours, 4096)
