@@ -2,6 +2,8 @@
 import fs from 'fs';
 
 const MAX_LIFETIME = 3600;
+// Debian 12's njs cannot import a JWK. Every P-256 public key in SPKI form is this, then x, then y.
+const P256_SPKI_PREFIX = Buffer.from('3059301306072a8648ce3d020106082a8648ce3d03010703420004', 'hex');
 const decode = (part) => JSON.parse(Buffer.from(part, 'base64url').toString());
 
 // Read for each request, so that adding or deleting a key file needs no reload.
@@ -21,7 +23,8 @@ async function refusal(r) {
     const jwk = findKey(r.variables.lineage_keys, header.kid);
     if (!jwk) return 'unknown key';
 
-    const key = await crypto.subtle.importKey('jwk', jwk, { name: 'ECDSA', namedCurve: 'P-256' }, false, ['verify']);
+    const spki = Buffer.concat([P256_SPKI_PREFIX, Buffer.from(jwk.x, 'base64url'), Buffer.from(jwk.y, 'base64url')]);
+    const key = await crypto.subtle.importKey('spki', spki, { name: 'ECDSA', namedCurve: 'P-256' }, false, ['verify']);
     const signature = Buffer.from(parts[4], 'base64url');
     if (signature.length !== 64) return 'bad signature';
     const valid = await crypto.subtle.verify({ name: 'ECDSA', hash: 'SHA-256' }, key, signature, Buffer.from(parts[1]));
