@@ -40,7 +40,8 @@ class Report:
             return
         self.findings.append(finding)
         if not self.as_json:
-            click.echo(f"{status:8}{self.step:8}{f'[{self.transport}] ' if self.transport else ''}{message}")
+            where = f"[{self.transport}] " if self.transport else ""
+            target.print_data(f"{status:8}{self.step:8}{where}{message}")
 
     def warn(self, message: str) -> None:
         self.add("warning", message)
@@ -74,7 +75,7 @@ def check(path: str | None, name: str | None, send: bool, namespace: str | None,
             except LineageAuthError as error:
                 report.fail(error)
     if as_json:
-        click.echo(json.dumps({"ok": not report.exit_code, "findings": report.findings}, indent=2))
+        target.print_data(json.dumps({"ok": not report.exit_code, "findings": report.findings}, indent=2))
     sys.exit(report.exit_code)
 
 

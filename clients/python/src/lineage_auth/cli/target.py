@@ -4,6 +4,7 @@ import contextlib
 import logging
 import sys
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from urllib.parse import urljoin
 
 import click
@@ -22,12 +23,16 @@ config_option = click.option(
 transport_option = click.option("--transport", "name", metavar="NAME", help="Which transport of a composite to use.")
 
 
+def print_data(text: str) -> None:
+    """Writes to the real standard output, which `find_config` may have set aside."""
+    click.echo(text, file=click.get_current_context().meta.get("stdout"))
+
+
 def find_config(path: str | None) -> Found:
-    if path:
-        found = config.from_file(path)
-    else:
-        with contextlib.redirect_stdout(sys.stderr):  # Airflow logs to standard output
-            found = config.as_client_sees(config.from_airflow())
+    if find_spec("airflow"):  # once imported, it logs to standard output until the process exits
+        click.get_current_context().meta.setdefault("stdout", sys.stdout)
+        sys.stdout = sys.stderr
+    found = config.from_file(path) if path else config.as_client_sees(config.from_airflow())
     by_url = None if path else config.from_url_variables()
     transport = found.transport
     if not transport.get("type") and transport.get("auth"):

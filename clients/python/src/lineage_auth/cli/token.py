@@ -22,8 +22,8 @@ def token(path: str | None, name: str | None, decode: bool) -> None:
         raise ConfigError("The transport has no auth block, so there is no token. Add one.")
     value = bearer.removeprefix("Bearer ")
     if not decode:
-        click.echo(value)
+        target.print_data(value)
     elif claims := unverified_claims(Secret(value)):
-        click.echo(json.dumps(claims, indent=2))
+        target.print_data(json.dumps(claims, indent=2))
     else:
         raise LineageAuthError("This token is not a JWT, so it has no claims to show. Leave out --decode.")

@@ -81,7 +81,7 @@ def send(
     finally:
         outcome = "would be sent" if dry_run else "accepted"
         moved = f", {run.moved} file(s) moved" if run.done_dir else ""
-        click.echo(f"{run.accepted} event(s) {outcome}, {run.failed} failed, {run.problems} bad input(s){moved}")
+        target.print_data(f"{run.accepted} event(s) {outcome}, {run.failed} failed, {run.problems} bad input(s){moved}")
     sys.exit(1 if run.failed or run.problems else 0)
 
 
