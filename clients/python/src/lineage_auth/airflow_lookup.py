@@ -77,11 +77,16 @@ def _ask(conn_id: str, shown: str, look_up: Callable[[str], Any], backends: Call
         if not deadline.left():
             raise TimeoutError
         try:
-            if backend.get_connection(conn_id=conn_id):
+            if found := backend.get_connection(conn_id=conn_id):
+                found.get_uri()  # as Airflow does, which fails on extras that are not JSON
                 return look_up(conn_id)
         except Exception as error:
             raise _explained(shown, type(backend).__name__, error) from None
-    raise NoSuchConnectionError(f"{shown} does not exist. Create it in Airflow, or correct connId.")
+    # A task cannot see past the API server, which gives the same answer for a Connection that it cannot read.
+    doubt = " If it does exist, make its extras a JSON object, or run `lineage-auth check` beside the scheduler."
+    raise NoSuchConnectionError(
+        f"{shown} does not exist. Create it in Airflow, or correct connId.{doubt if has_channel() else ''}"
+    )
 
 
 def _explained(shown: str, who: str, error: Exception) -> LineageAuthError:

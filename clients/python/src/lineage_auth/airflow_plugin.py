@@ -4,6 +4,7 @@ It reports nothing. The fork meets the same fault, and says so in the task's log
 """
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -15,7 +16,7 @@ from airflow.plugins_manager import AirflowPlugin
 import lineage_auth
 
 # First, so before the OpenLineage listener forks. Optional, as older versions lack some hooks.
-_before_the_fork = hookimpl(tryfirst=True, optionalhook=True)
+_before_the_fork: Callable[[Any], Any] = hookimpl(tryfirst=True, optionalhook=True)
 
 
 class Listener:

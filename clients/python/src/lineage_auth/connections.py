@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from lineage_auth import airflow_lookup, clock, settings
 from lineage_auth.errors import ConfigError, LineageAuthError, UnavailableError, log, printable
+from lineage_auth.secrets import SENSITIVE_NAME
 from lineage_auth.settings import Settings, Warn
 
 KEEP_SECONDS = 60
@@ -99,7 +100,8 @@ def merge(block: Settings, connection: Connection, names: Iterable[str], fields:
     for rivals in (_ENDPOINTS, _CLIENT_CREDENTIALS, *((name,) for name in settings.SECRETS)):
         if block.given(*rivals):
             offered = offered.without(*rivals)
-    if offered.given(*_ENDPOINTS) and block.given(*_CREDENTIALS):
+    holds_a_secret = block.given(*_CREDENTIALS) or any(map(SENSITIVE_NAME.search, block.get("extraParams", ())))
+    if offered.given(*_ENDPOINTS) and holds_a_secret:
         raise ConfigError(
             f"{connection} may not choose where a secret from the auth block is sent. "
             f"Set {fields.host} in the auth block too."

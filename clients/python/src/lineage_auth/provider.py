@@ -74,12 +74,16 @@ class Provider(TokenProvider):
 
     def preload(self) -> None:
         """Does now what each fork would do again: the imports, and the Connection lookup."""
+        from lineage_auth.cache.seal import Seal
+
+        Seal(self.grant, Settings())  # OpenSSL starts up at its first use
         ours = ("lineage_auth.cache.policy", f"lineage_auth.grants.{self.grant}")
         for module in (*ours, "platformdirs", "fasteners", "jwt"):
             import_module(module)
         given = self.settings(lambda _: None)
         if given.given("credential"):
             import_module("lineage_auth.grants.assertions")
+            import_module("cryptography.hazmat.backends.openssl")  # signing imports it
         if given.given("cacheUrl"):
             import_module("lineage_auth.cache.redis")
 
