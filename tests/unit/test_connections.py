@@ -2,13 +2,14 @@
 
 import base64
 import json
+import sys
 import threading
 from pathlib import Path
 
 import pytest
 
 import lineage_auth
-from lineage_auth import ConfigError, UnavailableError, airflow_lookup, connections
+from lineage_auth import ConfigError, UnavailableError, airflow_lookup, config, connections
 from lineage_auth.grants.access_key import PATH
 from support import fakes
 from support.airflow_stand_in import Connection, StandIn
@@ -194,9 +195,28 @@ def test_extras_that_airflow_rejects_are_named(airflow):
     assert "The extras of Connection 'c' are not a JSON object" in failure(ConfigError, provider())
 
 
-def test_without_airflow(monkeypatch):
+@pytest.fixture
+def folder_named_airflow(monkeypatch, tmp_path):
     monkeypatch.setattr(connections, "_kept", {})
+    monkeypatch.syspath_prepend(tmp_path)
+    yield tmp_path / "airflow"
+    sys.modules.pop("airflow", None)
+
+
+@pytest.mark.parametrize("folder_exists", [False, True])
+def test_without_airflow(folder_named_airflow, folder_exists):
+    if folder_exists:
+        folder_named_airflow.mkdir()
     assert "Airflow is not installed here. Give the credential in the auth block" in failure(ConfigError, provider())
+    assert config.from_airflow() is None
+
+
+def test_an_airflow_that_does_not_start(folder_named_airflow):
+    folder_named_airflow.mkdir()
+    (folder_named_airflow / "__init__.py").write_text(f"raise ValueError('bad database URL {SECRET}')")
+    assert "failed: Airflow raised ValueError" in failure(UnavailableError, provider())
+    with pytest.raises(ConfigError, match=r"importing Airflow raised ValueError\. Run this where"):
+        config.from_airflow()
 
 
 def test_only_an_airflow_3_task_looks_up_in_its_own_thread(anywhere):

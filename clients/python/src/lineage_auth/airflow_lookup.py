@@ -34,6 +34,11 @@ def is_barred() -> bool:
     return has_channel() and _channel_owner not in (None, os.getpid())
 
 
+def is_absent(error: Exception) -> bool:
+    """Whether importing `airflow.configuration` failed for want of Airflow. A mere folder may be named airflow."""
+    return isinstance(error, ModuleNotFoundError) and error.name in ("airflow", "airflow.configuration")
+
+
 def get(conn_id: str) -> dict[str, str]:
     """The Connection's fields, with "" for an empty one."""
     shown = f"Connection '{printable(conn_id)}'"
@@ -90,7 +95,7 @@ def _ask(conn_id: str, shown: str, look_up: Callable[[str], Any], backends: Call
 
 
 def _explained(shown: str, who: str, error: Exception) -> LineageAuthError:
-    if isinstance(error, ModuleNotFoundError) and error.name == "airflow":
+    if is_absent(error):
         return NoSuchConnectionError(
             f"{shown} cannot be read, as Airflow is not installed here. "
             "Give the credential in the auth block, in a File or Env form, and remove connId."

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from lineage_auth import connections
+from lineage_auth import airflow_lookup, connections
 from lineage_auth.errors import ConfigError, printable
 
 Block = dict[str, Any]
@@ -41,8 +41,13 @@ def from_airflow() -> Found | None:
     """What Airflow's `[openlineage]` section hands the client. Imports Airflow, where there is one."""
     try:
         from airflow.configuration import conf
-    except ImportError:
-        return None
+    except Exception as error:
+        if airflow_lookup.is_absent(error):
+            return None
+        raise ConfigError(
+            f"Airflow's config cannot be read, as importing Airflow raised {type(error).__name__}. "
+            "Run this where the `airflow` command works, which is not inside an Airflow 3 task, or give --config."
+        ) from None
     if conn_id := conf.get("openlineage", "config_conn_id", fallback=""):
         connection = connections.find(conn_id)
         return _found(f"Airflow's {connection}", connection.extras())
