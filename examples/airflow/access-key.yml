@@ -1,0 +1,7 @@
+# access-key.cfg as a file. Name it in [openlineage] config_path, or with openlineage-airflow in OPENLINEAGE_CONFIG.
+transport:
+  type: http
+  url: https://adoc.example.com
+  endpoint: /torch-pipeline/api/v1/lineage
+  auth:
+    type: lineage_auth.AccessKeySecretKeyTokenProvider

@@ -1,0 +1,9 @@
+# Name this file in [openlineage] config_path.
+# In the Connection, host is the token endpoint, login the client id, and password the client secret.
+transport:
+  type: http
+  url: https://lineage.example.com
+  auth:
+    type: lineage_auth.ClientCredentialsTokenProvider
+    connId: lineage_login
+    audience: https://lineage.example.com

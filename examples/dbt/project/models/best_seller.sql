@@ -1,0 +1,1 @@
+select product from {{ ref('sales') }} order by amount desc limit 1

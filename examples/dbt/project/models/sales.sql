@@ -1,0 +1,1 @@
+select product, sum(amount) as amount from {{ ref('orders') }} group by product

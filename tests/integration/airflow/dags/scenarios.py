@@ -1,0 +1,47 @@
+"""The DAGs that the tests trigger, for Airflow 2 and 3."""
+
+import time
+from datetime import datetime
+
+try:
+    from airflow.providers.standard.operators.python import PythonOperator
+    from airflow.sdk import DAG, BaseHook
+    from airflow.sdk.exceptions import AirflowSkipException
+except ImportError:
+    from airflow import DAG
+    from airflow.exceptions import AirflowSkipException
+    from airflow.hooks.base import BaseHook
+    from airflow.operators.python import PythonOperator
+
+
+def succeed():
+    print("The task ran.")
+
+
+def fail():
+    raise RuntimeError("The task fails on purpose.")
+
+
+def skip():
+    raise AirflowSkipException
+
+
+def wait():
+    time.sleep(9)
+
+
+def use_own_connection():
+    login = BaseHook.get_connection("warehouse").login
+    assert login == "the task's own", f"The task got the Connection of {login}."
+
+
+for name, tasks in {
+    "ten": {f"task_{number}": succeed for number in range(10)},
+    "one": {"task": succeed},
+    "slow": {"task": wait},
+    "endings": {"succeed": succeed, "fail": fail, "skip": skip},
+    "own_connection": {"task": use_own_connection},
+}.items():
+    with DAG(name, start_date=datetime(2024, 1, 1), schedule=None):
+        for task_id, work in tasks.items():
+            PythonOperator(task_id=task_id, python_callable=work)

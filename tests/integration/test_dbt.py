@@ -1,0 +1,75 @@
+"""The real `dbt-ol`, on the project and configs in `examples/dbt`."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from support import tools
+from support.host_examples import events, example, secrets_of, watch
+
+MODELS = ("orders", "sales", "best_seller")
+
+
+@pytest.fixture
+def dbt_ol(tmp_path):
+    """Runs the models with a config, and gives the output."""
+    programs = tools.venv("dbt", "openlineage-dbt==1.54.0", "dbt-core<1.12", "dbt-duckdb", "-e", tools.ROOT)
+    project = shutil.copytree(tools.ROOT / "examples/dbt/project", tmp_path / "project")
+
+    def run(config, *options, **env):
+        (project / "openlineage.yml").write_text(config)
+        shutil.rmtree(project / "target", ignore_errors=True)
+        env |= {"PATH": f"{programs}{os.pathsep}{os.defpath}", "HOME": str(tmp_path), "DO_NOT_TRACK": "1"}
+        done = subprocess.run(["dbt-ol", "run", *options], cwd=project, env=env, capture_output=True, text=True)
+        output = done.stdout + done.stderr
+        assert done.returncode == 0, output
+        results = json.loads((project / "target/run_results.json").read_text())["results"]
+        assert [result["status"] for result in results] == ["success"] * len(MODELS)
+        return output + "".join(path.read_text() for path in project.glob("logs/*"))
+
+    return run
+
+
+@pytest.mark.parametrize(("name", "token_requests"), [("service-key", 0), ("client-credentials", 1), ("access-key", 1)])
+def test_two_runs_share_a_token(dbt_ol, box, name, token_requests):
+    requests, config = watch(box), example(f"dbt/{name}.yml", box)
+    env = {
+        "LINEAGE_CLIENT_SECRET": box.issuer.client_secret,
+        "ADOC_ACCESS_KEY": box.issuer.access_key,
+        "ADOC_SECRET_KEY": box.issuer.secret_key,
+        "OPENLINEAGE_CLIENT_LOGGING": "DEBUG",
+        "OPENLINEAGE_DBT_LOGGING": "DEBUG",
+    }
+    output = dbt_ol(config, **env) + dbt_ol(config, **env)
+    jobs = ["dbt-run-shop", *(f"shop.main.shop.{model}" for model in MODELS)]
+    assert events(box) == sorted([(job, kind) for job in jobs for kind in ("START", "COMPLETE")] * 2)
+    assert (box.receiver.refusals, box.issuer.requests) == ([], token_requests)
+    assert [secret for secret in secrets_of(box, requests) if secret in output] == []
+
+
+def test_structured_logs_need_one_token(dbt_ol, box):
+    config = example("dbt/client-credentials.yml", box)
+    dbt_ol(config, "--consume-structured-logs", LINEAGE_CLIENT_SECRET=box.issuer.client_secret)
+    assert {(f"model.shop.{model}", "COMPLETE") for model in MODELS} <= set(events(box))
+    assert len(events(box)) == 46
+    assert (box.receiver.refusals, box.issuer.requests) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("clientSecretEnv: NOT_SET", "clientSecretEnv names NOT_SET, which is not set in this process. Export it"),
+        ("clientSecret: not-the-secret", "unknown client or wrong secret"),
+        ("connId: lineage_login", "Connection 'lineage_login' cannot be read, as Airflow is not installed here"),
+    ],
+    ids=["unset variable", "wrong secret", "connId"],
+)
+def test_a_broken_auth_block_is_named_and_dbt_runs(dbt_ol, box, setting, cause):
+    config = example("dbt/client-credentials.yml", box).replace("clientSecretEnv: LINEAGE_CLIENT_SECRET", setting)
+    output = dbt_ol(config)
+    assert cause in output
+    assert "not-the-secret" not in output
+    assert events(box) == []
