@@ -1,6 +1,8 @@
 """A clock that tests move, and servers that misbehave."""
 
 import contextlib
+import select
+import socket
 import socketserver
 import threading
 
@@ -37,17 +39,14 @@ class Scripted(Server):
 
 
 @contextlib.contextmanager
-def raw_server(start=b"", forever=b"", pause=0.02):
-    """Sends `start`, then `forever` again and again. With neither, it hangs."""
+def _tcp_server(serve):
+    """Calls `serve(connection, stop)` for each connection, and gives host:port."""
     stop = threading.Event()
 
     class Handler(socketserver.BaseRequestHandler):
         def handle(self):
             with contextlib.suppress(OSError):
-                self.request.recv(1 << 16)
-                self.request.sendall(start)
-                while not stop.wait(pause):
-                    self.request.sendall(forever)
+                serve(self.request, stop)
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -56,3 +55,32 @@ def raw_server(start=b"", forever=b"", pause=0.02):
         finally:
             stop.set()
             server.shutdown()
+
+
+def raw_server(start=b"", forever=b"", pause=0.02):
+    """Sends `start`, then `forever` again and again. With neither, it hangs."""
+
+    def serve(connection, stop):
+        connection.recv(1 << 16)
+        connection.sendall(start)
+        while not stop.wait(pause):
+            connection.sendall(forever)
+
+    return _tcp_server(serve)
+
+
+@contextlib.contextmanager
+def tunnel(port):
+    """A proxy that answers any CONNECT with a tunnel to `port` on loopback. Also gives what it was asked."""
+    asked = []
+
+    def serve(client, stop):
+        asked.append(client.recv(1 << 16))
+        with socket.create_connection(("127.0.0.1", port)) as server:
+            client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            while not stop.is_set():
+                for side in select.select([client, server], [], [], 0.02)[0]:
+                    (server if side is client else client).sendall(side.recv(1 << 16))
+
+    with _tcp_server(serve) as host:
+        yield host, asked

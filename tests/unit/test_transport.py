@@ -243,3 +243,17 @@ def test_a_fork_does_not_share_the_connection(backend):
     assert Fork(lambda: client.emit(run_event())).result() == "None"
     client.emit(run_event())
     assert (len(backend.requests), len(peers)) == (3, 2)
+
+
+def test_the_deadline_ends_an_upload_that_is_not_read():
+    with fakes.raw_server() as host, pytest.raises(UnavailableError, match="did not answer"):
+        ours(f"http://{host}", deadline=0.5).emit(run_event(name="x" * 2**24))
+
+
+def test_https_goes_through_a_proxys_tunnel(tmp_path, monkeypatch):
+    authority = pki.Authority(tmp_path)
+    with authority.secure(fakes.Scripted()) as backend, fakes.tunnel(backend.server_port) as (proxy, asked):
+        monkeypatch.setenv("HTTPS_PROXY", f"http://{proxy}")
+        ours(backend.url, auth=KEY, verify=authority.cert).emit(run_event(name="x" * 100_000))
+        assert len(json.loads(backend.requests[0].body)["job"]["name"]) == 100_000
+        assert asked[0].startswith(b"CONNECT 127.0.0.1") and b"CANARY" not in asked[0]

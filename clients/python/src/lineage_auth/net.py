@@ -1,6 +1,5 @@
 """One HTTP exchange: bounded in time and size, never redirected, and never touched by `.netrc`."""
 
-import functools
 import os
 import ssl
 from collections.abc import Mapping
@@ -8,9 +7,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import requests
-from requests.adapters import HTTPAdapter
 
-from lineage_auth import bounded
+from lineage_auth import adapter
 from lineage_auth.clock import Deadline
 from lineage_auth.errors import ConfigError, LineageAuthError, RefusedError, RouteError, UnavailableError, printable
 from lineage_auth.secrets import shown_path
@@ -29,7 +27,7 @@ class Client:
         with requests.Session() as session:
             found = session.merge_environment_settings(url, {}, True, verify, (cert, key) if cert and key else cert)
         self._options: dict[str, Any] = {**found, "proxies": {}} if direct else {**found}
-        self._adapter, self._pid = _Adapter(), os.getpid()
+        self._adapter, self._pid = adapter.Adapter(), os.getpid()
 
     def request(
         self,
@@ -40,27 +38,15 @@ class Client:
         socket_timeout: float = float("inf"),
     ) -> requests.Response:
         if self._pid != os.getpid():  # a fork must not share its parent's connection
-            self._adapter, self._pid = _Adapter(), os.getpid()
-        seconds = deadline.left()
-
-        def exchange() -> requests.Response:
+            self._adapter, self._pid = adapter.Adapter(), os.getpid()
+        adapter.limits.set((deadline, socket_timeout))
+        try:
             request = requests.Request(method, self.url, {"User-Agent": "lineage-auth", **headers}, data=body)
             # The adapter alone, since a Session is what follows redirects and reads .netrc.
-            timeout = min(seconds, socket_timeout)
-            with self._adapter.send(request.prepare(), timeout=timeout, **self._options) as response:
-                content = bytearray()
-                for chunk in response.iter_content(1 << 16):
-                    content += chunk
-                    if len(content) > MAX_REPLY_BYTES:
-                        raise RefusedError(
-                            f"{shown_url(self.url)} answered {response.status_code} with a reply over 1 MiB. "
-                            "Check that this is the right URL."
-                        )
-                response._content = bytes(content)
-                return response
-
-        try:
-            return bounded.within(seconds, exchange)
+            response = self._adapter.send(request.prepare(), timeout=adapter.seconds_for_a_step(), **self._options)
+            with response:
+                response._content = _content(response)
+            return response
         except LineageAuthError:
             raise
         except Exception as error:
@@ -90,28 +76,16 @@ def check_url(setting: str, url: str) -> None:
         raise ConfigError(f"{setting} is not a URL. Write it in full, as in https://host.example.com/path.")
 
 
-class _Adapter(HTTPAdapter):
-    def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
-        # The one hook that sees the connection pool in every version of requests, proxied or not.
-        conn.ConnectionCls = _watched(type(conn).ConnectionCls)
-        super().cert_verify(conn, url, verify, cert)  # type: ignore[no-untyped-call]
-
-
-@functools.cache
-def _watched(base: Any) -> type:
-    class Watched(base):  # type: ignore[misc]
-        debuglevel = 0  # http.client's debug mode prints every header
-
-        def connect(self) -> None:
-            super().connect()
-            bounded.watch(self.sock)
-
-        def putrequest(self, *args: Any, **kwargs: Any) -> None:
-            if self.sock:
-                bounded.watch(self.sock)
-            super().putrequest(*args, **kwargs)
-
-    return Watched
+def _content(response: requests.Response) -> bytes:
+    content = bytearray()
+    for chunk in response.iter_content(1 << 16):
+        content += chunk
+        if len(content) > MAX_REPLY_BYTES:
+            raise RefusedError(
+                f"{shown_url(response.url)} answered {response.status_code} with a reply over 1 MiB. "
+                "Check that this is the right URL."
+            )
+    return bytes(content)
 
 
 def _check_tls_files(verify: bool | str, cert: str | None, key: str | None) -> None:
