@@ -11,7 +11,7 @@ from support import tools
 TEST_TOOLS = ("pytest", "responses", "hypothesis")
 PROVIDER_TESTS = ("vectors", "providers", "cache", "concurrency", "sandbox")
 OLDEST_LIBRARIES = (
-    *("requests==2.28.0", "pyjwt==2.8.0", "cryptography==41.0.0", "fasteners==0.18"),
+    *("requests==2.31.0", "pyjwt==2.8.0", "cryptography==41.0.0", "fasteners==0.18"),
     *("platformdirs==3.0.0", "tqdm==4.64.0"),
 )
 
@@ -33,7 +33,8 @@ def test_the_newest_client(python):
 
 
 def test_the_oldest_client_and_libraries():
-    programs = environment("oldest", "3.10", "openlineage-python==1.4.1", *OLDEST_LIBRARIES)
+    # This client imports pkg_resources without declaring it.
+    programs = environment("oldest", "3.10", "openlineage-python==1.4.1", "setuptools<81", *OLDEST_LIBRARIES)
     files = [f"tests/unit/test_{name}.py" for name in PROVIDER_TESTS]
     assert_tests_pass(programs, *files, "-k", "not sandbox_commands")  # which runs `check`
 

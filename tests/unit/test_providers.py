@@ -153,6 +153,12 @@ def test_a_vendors_key_file_is_named(name):
     assert ("vendor's package" in str(raised.value)) == (name != "prod.key")
 
 
+@pytest.mark.parametrize("form", ["google", "zitadel"])
+def test_json_behind_a_comment_is_not_taken_for_a_bare_key(form):
+    with pytest.raises(ConfigError, match="line 1 is not JSON"):
+        ServiceKeyTokenProvider({"credential": "// prod\n" + keyforms.written("rsa", form), "issuer": "i"}).get_bearer()
+
+
 def test_each_signing_has_its_own_jti(clock):
     provider = ServiceKeyTokenProvider({"credential": keyforms.written("p256", "lakey"), "lifetime": 100})
     ids = []

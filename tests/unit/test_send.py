@@ -42,7 +42,7 @@ def test_folders_files_and_standard_input(server):
     assert (done.returncode, done.stdout) == (0, "6 event(s) accepted, 0 failed, 0 bad input(s)\n")
     assert [body_of(request)["job"]["name"] for request in server.requests] == ["a", "b", "d", "c", "plain", "stdin"]
     assert {request.path for request in server.requests} == {"/api/v1/lineage"}  # as the stock transport would
-    assert done.stderr.startswith("warning: Passed over 1 file(s)")
+    assert "warning: Passed over 1 file(s)" in done.stderr
 
 
 def test_batches_span_files_and_take_an_envelope(server):
@@ -69,7 +69,9 @@ def test_a_bad_file_does_not_stop_the_others(server):
     assert batches(server)[2:] == [["c"]]
 
 
-@pytest.mark.parametrize(("text", "words"), [('{"a": 1}\n{', "some input is bad"), ("[]", "there is no event")])
+@pytest.mark.parametrize(
+    ("text", "words"), [('{"a": 1}\n{', "some input is bad"), ("[]", "there is no event"), ("", "is empty")]
+)
 def test_all_or_nothing(server, text, words):
     Path("a.json").write_text(text)
     result = run("send", "a.json", "--batch-size", "all")

@@ -70,6 +70,8 @@ def load(settings: Settings) -> SigningKey:
     except _NoPrivateKeyError as error:
         what = "a public key or a certificate" if error.public else "in an unknown format"
         raise ConfigError(f"The credential is {what}. {formats}") from None
+    except json.JSONDecodeError as error:
+        raise ConfigError(f"The credential is damaged: line {error.lineno} is not JSON. {formats}") from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, jwt.PyJWTError):
         raise ConfigError(f"The credential is damaged or cut short. {formats}") from None
     except UnsupportedAlgorithm:
@@ -125,7 +127,7 @@ def _parse(text: str, password: Secret | None) -> SigningKey:
         file = json.loads(base64url_decode("".join(text.removeprefix(PREFIX).split())))
         key = _from_jwk(file["jwk"])
         return replace(key, key_id=file["kid"], issuer=file["iss"], subject=file["sub"], audience=file.get("aud"))
-    if not text.startswith("{"):
+    if not re.search(r'\{\s*"', text):  # anywhere, so that JSON behind a comment is not read for its PEM alone
         return SigningKey(_from_pem(text, password))
     file = json.loads(text)
     if "private_key" in file:

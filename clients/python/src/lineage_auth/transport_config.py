@@ -49,15 +49,15 @@ def parse(block: Mapping[str, Any], warn: Warn) -> tuple[HttpConfig, Settings]:
 
     stock: dict[str, Any] = {name: own[name] for name in ("url", "timeout") if name in own}
     stock["endpoint"] = settings.text("endpoint", given.get("endpoint", DEFAULT_ENDPOINT) or "")
-    stock["retry"] = settings.mapping("retry", given.get("retry") or {})
-    for name in stock["retry"].keys() & {"total", "backoff_factor"}:
-        if stock["retry"][name] is not None:
-            stock["retry"][name] = _count(f"retry.{name}", stock["retry"][name])
     headers = settings.mapping("custom_headers", given.get("custom_headers") or {})
     stock["custom_headers"] = {name: str(value) for name, value in headers.items() if value is not None}
     if given.get("compression"):
         stock["compression"] = settings.one_of("gzip")("compression", given["compression"])
     config = HttpConfig.from_dict(stock)
+    config.retry = config.retry | settings.mapping("retry", given.get("retry") or {})
+    for name in ("total", "backoff_factor"):
+        if config.retry[name] is not None:
+            config.retry[name] = _count(f"retry.{name}", config.retry[name])
     config.auth = load_provider(given.get("auth") or {})
     return config, own
 

@@ -74,7 +74,7 @@ def _renew(
     spare = _spare(entry, rejected)
     if spare:
         deadline = deadline.at_most(spare.usable_until - clock.now() - _SPARE_SECONDS)
-    if rejected:
+    if rejected and not spare:
         entry = entry._replace(forced_at=clock.now())
     try:
         token = source(deadline)

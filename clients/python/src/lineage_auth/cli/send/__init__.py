@@ -71,7 +71,7 @@ def send(
     sources = files.find(paths, done_dir)
     stamper = Stamp(repo_url, commit, Path(paths[0])) if stamp else None
     progress = tqdm(unit=" events", disable=None, leave=False)  # shown on a terminal only
-    run = Run(None, stamper, None, progress) if dry_run else Run(sender, stamper, done_dir, progress)
+    run = Run(None if dry_run else sender, stamper, None if dry_run else done_dir, progress, size is None)
     try:
         with progress:
             if size is None:

@@ -27,6 +27,7 @@ class Run:
     stamp: Stamp | None
     done_dir: Path | None
     progress: "tqdm[Any]"
+    all_or_nothing: bool = False
     accepted: int = 0
     failed: int = 0
     problems: int = 0
@@ -45,7 +46,9 @@ class Run:
             except OSError as error:
                 self._problem(source, f"cannot be read: {error.strerror}. Check its permissions.")
             source.read_whole = True
-            if not source.events and not source.failed:
+            if self.all_or_nothing and source.seen_as and source.seen_as[0] == 0 and not source.events:
+                self._problem(source, "is empty, as a failed export would be. Fill it or delete it.")
+            elif not source.events and not source.failed:
                 log.warning("%s holds no event.", source)
             self._move_if_done(source)
 
