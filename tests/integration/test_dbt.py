@@ -54,7 +54,7 @@ def test_structured_logs_need_one_token(dbt_ol, box):
     config = example("dbt/client-credentials.yml", box)
     dbt_ol(config, "--consume-structured-logs", LINEAGE_CLIENT_SECRET=box.issuer.client_secret)
     assert {(f"model.shop.{model}", "COMPLETE") for model in MODELS} <= set(events(box))
-    assert len(events(box)) == 46
+    assert len(events(box)) == 40  # each SQL statement is a run too
     assert (box.receiver.refusals, box.issuer.requests) == ([], 1)
 
 
@@ -73,3 +73,9 @@ def test_a_broken_auth_block_is_named_and_dbt_runs(dbt_ol, box, setting, cause):
     assert cause in output
     assert "not-the-secret" not in output
     assert events(box) == []
+
+
+def test_with_our_transport_dbt_survives_a_misspelt_class(dbt_ol, box):
+    config = example("dbt/service-key.yml", box).replace("TokenProvider", "Provider")
+    output = dbt_ol(config.replace("type: http", "type: lineage_auth.HttpTransport"))
+    assert "auth.type lineage_auth.ServiceKeyProvider does not load" in output

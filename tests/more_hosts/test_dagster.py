@@ -9,7 +9,7 @@ from support.processes import running, wait_for
 
 
 def test_one_job(box, tmp_path):
-    programs = tools.venv("dagster", "dagster-openlineage==0.2.1", "-e", tools.ROOT)
+    programs = tools.venv("dagster", "dagster-openlineage==0.2.1", "dagster==1.13.*", "-e", tools.ROOT)
     requests, log = watch(box), tmp_path / "daemon.log"
     shutil.copy(tools.ROOT / "examples/dagster/dagster.yaml", tmp_path)
     (config := tmp_path / "lineage.yml").write_text(example("dagster/openlineage.yml", box))
