@@ -99,6 +99,37 @@ def test_one_provider_never_returns_an_expired_token(server, block, clock):
         provider.get_bearer()
 
 
+@pytest.mark.parametrize("usable_for", [3, 0.21])
+def test_a_hanging_renewal_is_given_up_in_time_and_costs_no_later_event(clock, usable_for):
+    def ask(source):
+        return policy.get("test", Settings(clientSecret=Secret("s")), source, Deadline(4))
+
+    def issue(_):
+        return Token(Secret(str(clock.time)), clock.time, clock.time + 60)
+
+    def hang(deadline):
+        clock.time += deadline.left()
+        raise UnavailableError("no answer")
+
+    first = ask(issue)
+    clock.time = first.usable_until - usable_for
+    assert ask(hang) == first
+    clock.time = first.usable_until
+    assert ask(issue) != first
+
+
+def test_a_token_in_memory_outlasts_a_lost_entry_and_anothers_failure(server, block, clock):
+    bearer(block)
+    ours = memory._entries.copy()
+    entries()[0].unlink()
+    server.usual = Answer(400)
+    clock.time += 400
+    with pytest.raises(RefusedError):
+        bearer(block)
+    memory._entries.update(ours)
+    assert ClientCredentialsTokenProvider(block).get_bearer() == "Bearer token-1"
+
+
 def test_a_clock_that_is_set_back_renews(block, clock):
     provider = ClientCredentialsTokenProvider(block)
     provider.get_bearer()
