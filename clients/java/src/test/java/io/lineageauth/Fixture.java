@@ -1,0 +1,123 @@
+package io.lineageauth;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.openlineage.client.OpenLineageClientException;
+import io.openlineage.client.transports.TokenProvider;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.logging.Handler;
+import java.util.logging.Level;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Providers with a clock, variables, a cache and a token server of the test's own. */
+@Timeout(60)
+abstract class Fixture {
+  static final String SECRET = "CANARY-0123456789";
+  private static final Logger LOG = Logger.getLogger("io.lineageauth");
+
+  final FakeClock clock = new FakeClock();
+  final Cache cache = new Cache();
+  final Map<String, String> environment = new HashMap<>();
+  final List<String> warnings = new CopyOnWriteArrayList<>();
+  Scripted server;
+  @TempDir Path folder;
+
+  private final Handler recorder =
+      new Handler() {
+        @Override
+        public void publish(LogRecord record) {
+          warnings.add(record.getMessage());
+        }
+
+        @Override
+        public void flush() {}
+
+        @Override
+        public void close() {}
+      };
+
+  @BeforeEach
+  void start() throws IOException {
+    LOG.setLevel(Level.ALL);
+    LOG.setUseParentHandlers(false);
+    LOG.addHandler(recorder);
+    server = new Scripted();
+  }
+
+  @AfterEach
+  void stop() {
+    server.close();
+    LOG.removeHandler(recorder);
+    warnings.forEach(Fixture::assertMessage);
+    assertEquals(
+        List.of(),
+        Thread.getAllStackTraces().keySet().stream()
+            .filter(thread -> thread.getName().equals("lineage-auth"))
+            .toList());
+  }
+
+  Provider provider(String kind, Map<String, ?> block) {
+    Map<String, String> type = Map.of("type", "io.lineageauth." + kind + "TokenProvider");
+    Provider provider = (Provider) Vectors.JSON.convertValue(type, TokenProvider.class);
+    provider.putAll(block);
+    provider.clock = clock;
+    provider.cache = cache;
+    provider.environment = environment;
+    return provider;
+  }
+
+  /** Client credentials for {@code server}, changed by names and values in turn. */
+  Provider client(Object... changes) {
+    Map<String, Object> block =
+        new HashMap<>(
+            Map.of(
+                "tokenEndpoint",
+                server.url + "/token",
+                "clientId",
+                "client",
+                "clientSecret",
+                SECRET,
+                "timeout",
+                30));
+    for (int i = 0; i < changes.length; i += 2) {
+      block.put((String) changes[i], changes[i + 1]);
+    }
+    return provider("ClientCredentials", block);
+  }
+
+  String file(String name, String text) throws IOException {
+    return Files.writeString(folder.resolve(name), text).toString();
+  }
+
+  /** Returns the message. */
+  static String assertFails(TokenProvider provider, String... parts) {
+    OpenLineageClientException error =
+        assertThrows(OpenLineageClientException.class, provider::getToken);
+    assertNull(error.getCause());
+    assertMessage(error.getMessage(), parts);
+    return error.getMessage();
+  }
+
+  static void assertMessage(String message, String... parts) {
+    assertEquals(
+        List.of(), Stream.of(parts).filter(part -> !message.contains(part)).toList(), message);
+    assertFalse(message.contains("CANARY"), message);
+    assertTrue(message.matches("\\P{C}*"), message);
+  }
+}
