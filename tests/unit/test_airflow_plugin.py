@@ -55,11 +55,10 @@ def test_the_lookup_comes_before_the_openlineage_listener(airflow, hook):
     manager = pluggy.PluginManager("airflow")
     manager.add_hookspecs(SimpleNamespace(**{hook: pluggy.HookspecMarker("airflow")(lambda task_instance: None)}))
     manager.register(*import_module("lineage_auth.airflow_plugin").Plugin.listeners)
-    forking = pluggy.HookimplMarker("airflow")(lambda: Fork(lambda: connections.find("key").password).result())
+    forking = pluggy.HookimplMarker("airflow")(lambda: looked_up(airflow))
     manager.register(type("Listener", (), {hook: staticmethod(forking)}))  # pluggy calls the latest first
     manager.check_pending()  # a version may lack the other hooks
-    assert getattr(manager.hook, hook)(task_instance=None) == ["k"]
-    assert looked_up(airflow) == ["key"]
+    assert getattr(manager.hook, hook)(task_instance=None) == [["key"]]
 
 
 def test_every_connection_is_looked_up_whatever_else_is_broken(airflow, caplog, capsys):
@@ -121,6 +120,7 @@ print(json.dumps([sorted(set(sys.modules) - before), airflow.lookups]))
         ("ClientCredentials", {}),
         ("ClientCredentials", {"cacheUrl": "unix://absent.sock"}),
         ("ClientCredentials", {"clientAuthMethod": "private_key_jwt"}),
+        ("ClientCredentials", {"clientAuthMethod": "federated_token", "federatedToken": "opaque"}),
     ],
 )
 def test_the_fork_has_nothing_left_to_import(box, server, name, more):
@@ -134,5 +134,7 @@ print(json.dumps(sorted(added - sys.stdlib_module_names)))
 """
     auth = box.auth[f"{name}TokenProvider"] | more
     if "clientAuthMethod" in more:
-        auth |= {"credentialFile": box.auth["ServiceKeyTokenProvider"]["credentialFile"], "tokenEndpoint": server.url}
+        auth["tokenEndpoint"] = server.url
+    if "private_key_jwt" in more.values():
+        auth["credentialFile"] = box.auth["ServiceKeyTokenProvider"]["credentialFile"]
     assert in_new_process(script, http(auth)) == []
