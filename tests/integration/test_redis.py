@@ -85,6 +85,24 @@ def test_killing_the_holder_loses_no_event(box, server, auth):
     assert 0 < server.client.ttl(lock) <= 61  # still held, and running out by itself
 
 
+def test_a_waiter_that_passes_a_slow_holder_takes_its_token(box, server, auth):
+    serve, release, asked = box.routes[ROUTE], threading.Event(), []
+
+    def slow(request):
+        asked.append(request)
+        if len(asked) == 1:
+            return release.wait() and serve(request)
+        release.set()
+        wait_for(lambda: box.receiver.received)
+        return Answer(400)
+
+    box.routes[ROUTE] = slow
+    holder = pod("holder", box, auth | {"timeout": 60})
+    wait_for(lambda: asked)
+    assert [pod("waiter", box, auth).result(), holder.result(), pod("later", box, auth).result()] == ["None"] * 3
+    assert len(asked) == 2
+
+
 def test_tls(box, tmp_path):
     with Redis(tmp_path, pki.Authority(tmp_path)) as server:
         auth = box.auth["ClientCredentialsTokenProvider"] | {"cache": "redis", "timeout": 20}

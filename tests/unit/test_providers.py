@@ -141,6 +141,21 @@ def test_bad_secret_files(tmp_path, make, words):
         ApiKeyTokenProvider({"apiKeyFile": tmp_path / "key"}).get_bearer()
 
 
+@pytest.mark.parametrize(
+    ("form", "value", "shown"),
+    [
+        *[("File", path, True) for path in ("/no/such/file", "secrets/lineage", "key.pem", r"C:\Users\me\key")],
+        *[("File", secret, False) for secret in ("/K7MDENG/bPxRfiCY", "~8Q~abc.dEf9", "hunter2", "correct-horse")],
+        *[("Env", name, True) for name in ("K8S_SECRET", "UNSET")],
+        ("Env", "P04IM8FNQRUCRTU", False),
+    ],
+)
+def test_what_may_be_a_pasted_secret_is_not_repeated(form, value, shown):
+    with pytest.raises(ConfigError) as raised:
+        ApiKeyTokenProvider({f"apiKey{form}": value}).get_bearer()
+    assert (value in str(raised.value)) == shown
+
+
 def test_a_secret_of_exactly_the_limit_is_read():
     assert len(ApiKeyTokenProvider({"apiKey": "x" * 2**20}).get_bearer()) == 2**20 + 7
 

@@ -5,8 +5,9 @@ import threading
 from pathlib import Path
 
 import pytest
+from openlineage.client.transport.http import HttpConfig
 
-from lineage_auth import ConfigError, RefusedError, UnavailableError
+from lineage_auth import ConfigError, HttpTransport, RefusedError, UnavailableError
 from lineage_auth.sandbox.server import Answer
 from support import fakes, pki
 from support.events import client_for, run_event
@@ -113,6 +114,7 @@ def test_constant_401_forces_one_renewal_a_minute(backend, server, auth, clock, 
         ([Answer(429), Answer(503), Answer(500)], {}, [0.3, 0.6, 1.2]),
         ([Answer(429, headers={"Retry-After": "5"})], {}, [5]),
         ([Answer(503, headers={"Retry-After": "Fri, 15 Jan 2027 08:00:03 GMT"})], {}, [3]),
+        ([Answer(409)], {"retry": {"status_forcelist": "409, 503"}}, [0.3]),
         ([Answer(409)], {"retry": {"status_forcelist": [409], "backoff_factor": 1}}, [1]),
     ],
 )
@@ -257,3 +259,53 @@ def test_https_goes_through_a_proxys_tunnel(tmp_path, monkeypatch):
         ours(backend.url, auth=KEY, verify=authority.cert).emit(run_event(name="x" * 100_000))
         assert len(json.loads(backend.requests[0].body)["job"]["name"]) == 100_000
         assert asked[0].startswith(b"CONNECT 127.0.0.1") and b"CANARY" not in asked[0]
+
+
+def test_a_hanging_renewal_leaves_time_for_the_event(backend, auth, clock, monkeypatch):
+    def hang(settings, deadline):
+        clock.time += deadline.left()
+        raise UnavailableError("no answer")
+
+    client = ours(backend.url, auth=auth, deadline=4)
+    client.emit(run_event())
+    monkeypatch.setattr("lineage_auth.grants.client_credentials.fetch", hang)
+    clock.time += 400
+    client.emit(run_event())
+    assert bearers(backend) == ["Bearer token-1"] * 2
+
+
+def test_an_upload_that_is_dropped_over_tls_is_retried(tmp_path):
+    authority = pki.Authority(tmp_path)
+    with authority.secure(fakes.Scripted()) as backend:
+        serve = backend.finish_request
+
+        def drop(connection, peer):
+            backend.finish_request = serve
+            connection.recv(1000)
+
+        backend.finish_request = drop
+        ours(backend.url, verify=authority.cert).emit(run_event(name="x" * 2**23))
+        assert len(backend.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("userinfo", "settings"),
+    [("me:CANARY@", {}), ("", {"endpoint": "in?code=CANARY99"}), ("", {"secretHeaders": {"X": {"file": "short"}}})],
+)
+def test_an_echo_of_any_credential_is_hidden(backend, userinfo, settings):
+    Path("short").write_text("Bearer CANARY")
+    backend.usual = lambda r: Answer(400, {"saw": [r.path, r.headers["Authorization"], r.headers.get("X", "")[7:]]})
+    with pytest.raises(RefusedError, match=r"\*\*\*") as raised:
+        ours(backend.url.replace("//", f"//{userinfo}"), **settings).emit(run_event())
+    assert "CANARY" not in str(raised.value) and "bWU6" not in str(raised.value)
+
+
+def test_words_under_a_name_like_token_are_kept_and_a_token_is_not(backend):
+    backend.usual = Answer(401, {"errors": {"token": "has expired"}, "token": {"value": "CANARY"}})
+    with pytest.raises(RefusedError, match=r"\(errors.token: has expired\)"):
+        ours(backend.url).emit(run_event())
+
+
+def test_a_stock_config_object_is_refused_clearly():
+    with pytest.raises(ConfigError, match="built from a transport block"):
+        HttpTransport(HttpConfig("http://127.0.0.1:1")).emit(run_event())

@@ -5,6 +5,7 @@ Its own timeout is not enough: that does not cover DNS, and each byte of a dripp
 
 import functools
 import io
+import ssl
 from contextvars import ContextVar
 from http.client import HTTPResponse
 from typing import Any
@@ -48,7 +49,11 @@ def _timed(base: Any) -> type:
                 self.connect()
             for start in range(0, len(data), _SEND_BYTES):
                 self.sock.settimeout(seconds_for_a_step())
-                super().send(data[start : start + _SEND_BYTES])
+                try:
+                    super().send(data[start : start + _SEND_BYTES])
+                except ssl.SSLEOFError:
+                    # As without TLS, so that urllib3 goes on to read an early answer, such as a 413.
+                    raise BrokenPipeError from None
 
         def response_class(self, sock: Any, *args: Any, **kwargs: Any) -> HTTPResponse:
             response = HTTPResponse(sock, *args, **kwargs)

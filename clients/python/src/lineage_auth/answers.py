@@ -15,6 +15,8 @@ from lineage_auth.net import shown_url
 from lineage_auth.secrets import SENSITIVE_NAME, Secret, redact
 from lineage_auth.tokens import MAX_CLOCK_SKEW
 
+_SENTENCE = re.compile(r"[A-Za-z][a-z']{0,15}(,? [a-z']{1,15})+\.?")
+_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<")
 _TELLING_NAME = re.compile(r"error|code|docs|message|reason|detail", re.I)
 
 
@@ -27,6 +29,10 @@ def fields(response: Response) -> dict[str, Any] | None:
             return dict(parse_qsl(response.content.decode(errors="replace").strip()))
         return None
     return document if isinstance(document, dict) else None
+
+
+def is_page(response: Response) -> bool:
+    return bool(_PAGE.match(response.content)) and b"html" in response.content[:4096].lower()
 
 
 def describe(response: Response, sent: Sequence[Secret]) -> str:
@@ -75,9 +81,9 @@ def _flatten(name: str, value: object, depth: int) -> Iterator[tuple[str, object
     if isinstance(value, dict | list):
         if depth:
             for key, item in value.items() if isinstance(value, dict) else enumerate(value[:12]):
-                if not SENSITIVE_NAME.search(str(key)):
-                    yield from _flatten(f"{name}.{key}" if name else str(key), item, depth - 1)
-    elif value not in (None, ""):
+                yield from _flatten(f"{name}.{key}" if name else str(key), item, depth - 1)
+    # Under a name like `token`, only a plain sentence is repeated.
+    elif value not in (None, "") and (not SENSITIVE_NAME.search(name) or _SENTENCE.fullmatch(str(value))):
         yield name, value
 
 

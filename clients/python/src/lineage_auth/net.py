@@ -1,17 +1,18 @@
 """One HTTP exchange: bounded in time and size, never redirected, and never touched by `.netrc`."""
 
 import os
+import re
 import ssl
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import requests
 
 from lineage_auth import adapter
 from lineage_auth.clock import Deadline
 from lineage_auth.errors import ConfigError, LineageAuthError, RefusedError, RouteError, UnavailableError, printable
-from lineage_auth.secrets import shown_path
+from lineage_auth.secrets import SENSITIVE_NAME, Secret, shown_path
 
 MAX_REPLY_BYTES = 1 << 20
 
@@ -65,6 +66,15 @@ def shown_url(url: str) -> str:
     return printable(parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl())
 
 
+def secrets_in(request: requests.PreparedRequest, secret_headers: Iterable[str] = ()) -> list[Secret]:
+    """What may be a credential in the headers and the URL of a request."""
+    url, named = urlsplit(request.url or ""), {name.lower() for name in secret_headers}
+    found = [str(v) for name, v in request.headers.items() if name.lower() in named or SENSITIVE_NAME.search(name)]
+    found += [value for name, value in parse_qsl(url.query) if name != "grant_type" and len(value) > 7]
+    found.append(unquote(url.password or ""))
+    return [Secret(re.sub("(?i)^(bearer|basic) ", "", value)) for value in found if value]
+
+
 def check_url(setting: str, url: str) -> None:
     try:
         parts = urlsplit(url)
@@ -114,8 +124,9 @@ def _check_tls_files(verify: bool | str, cert: str | None, key: str | None) -> N
 def _explain(error: BaseException, url: str, seconds: float) -> LineageAuthError:
     """Built from types and error codes alone, as a library's message can quote what was sent."""
     chain = [error]
-    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
-        chain.append(cause)
+    for link in chain:  # urllib3 keeps some causes among the arguments
+        causes = (link.__cause__, *link.args, link.__context__)
+        chain += [cause for cause in causes if isinstance(cause, BaseException) and cause not in chain][:1]
     root = chain[-1]
     why = printable(getattr(root, "verify_message", None) or getattr(root, "strerror", None) or type(root).__name__)
     if isinstance(error, requests.exceptions.ProxyError | requests.exceptions.InvalidProxyURL):
@@ -123,14 +134,14 @@ def _explain(error: BaseException, url: str, seconds: float) -> LineageAuthError
     if any(isinstance(link, TimeoutError | requests.Timeout) for link in chain):
         return UnavailableError(
             f"{url} did not answer within {seconds:.2g} seconds. "
-            "Check that it is up and that this machine may reach it, or raise timeout."
+            "Check that it is up and that this machine may reach it, or raise timeout (and any deadline)."
         )
     if any(isinstance(link, ssl.SSLCertVerificationError) for link in chain):
         return RouteError(
             f"The certificate of {url} is not trusted: {why}. "
-            "Check the host name, and for a private CA set caCertPath to its certificate."
+            "Check the host name, and for a private CA set caCertPath (for the backend, under sslContext)."
         )
-    if isinstance(error, requests.exceptions.SSLError) and not isinstance(root, ssl.SSLEOFError):
+    if isinstance(error, requests.exceptions.SSLError) and not any(isinstance(link, ssl.SSLEOFError) for link in chain):
         return RouteError(f"TLS with {url} failed: {why}. Check the scheme, the port and clientCertPath.")
     if not isinstance(error, requests.RequestException) or isinstance(error, ValueError):
         return ConfigError(

@@ -94,7 +94,8 @@ class Provider(TokenProvider):
             given = self.settings(self._warn_once)
             read = given.read_secrets()
             deadline = Deadline(min(seconds, given.get("timeout", DEFAULT_TIMEOUT)))
-            return policy.get(self.grant, read, partial(self.fetch, read), deadline, rejected)
+            # With a stale token in hand, half of the caller's time is left for sending the event.
+            return policy.get(self.grant, read, partial(self.fetch, read), deadline, rejected, seconds / 2)
         except ConfigError as error:
             # A file may be missing or half written for a moment while it is rotated.
             if not self._last or self._last.freshness(clock.now()) is Freshness.EXPIRED:

@@ -8,15 +8,16 @@ import stat
 from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
-from lineage_auth.errors import ConfigError
+from lineage_auth.errors import ConfigError, printable
 
 MAX_BYTES = 1 << 20
 # Names of fields and headers whose values are taken to be secret.
 SENSITIVE_NAME = re.compile(r"secret|passw|token|assertion|authorization|cookie|(api|access).?key", re.I)
 
 # People paste a secret where its path or variable belongs, so only what looks right is repeated.
-_LIKE_A_PATH = re.compile(r"(?:[/~.]|[A-Za-z]:[\\/])[\w./\\ ~@-]{1,250}|[\w./\\ -]{1,100}\.[a-z]{1,10}")
-_LIKE_A_VARIABLE = re.compile(r"[A-Z][A-Z0-9]{0,15}(?:_+[A-Z0-9]{1,16}){0,12}")
+_WORD = r"(?:[A-Z]?[a-z]{1,20}[0-9]{0,4}|[A-Z]{1,12}|[0-9]{1,4})"
+_LIKE_A_PATH = re.compile(rf"(?=.*[/\\.])[/\\~.]*{_WORD}(?:[/\\:. _-]+{_WORD}){{1,20}}")
+_LIKE_A_VARIABLE = re.compile(r"[A-Z]{1,16}|[A-Z][A-Z0-9]{0,15}(?:_+[A-Z0-9]{1,16}){1,12}")
 _JWT = re.compile(r"eyJ[\w-]{8,}(?:\.[\w-]*){0,4}")
 _ECHO_LENGTH = 12
 
@@ -76,7 +77,9 @@ def from_file(setting: str, path: str) -> Secret:
 
 
 def shown_path(path: str) -> str:
-    return path if _LIKE_A_PATH.fullmatch(path) else "value not shown, as it may be a secret"
+    folder = os.path.dirname(path)
+    real = os.path.exists(path) or (folder.strip("/.") and os.path.isdir(folder))
+    return printable(path) if real or _LIKE_A_PATH.fullmatch(path) else "value not shown, as it may be a secret"
 
 
 def redact(text: str, secrets: Iterable[Secret]) -> str:

@@ -9,10 +9,10 @@ from requests import Response
 
 from lineage_auth import answers, bounded, clock, net, secret_headers, transport_config
 from lineage_auth.clock import Deadline
-from lineage_auth.errors import LineageAuthError, RouteError, UnavailableError, log, outward
+from lineage_auth.errors import ConfigError, LineageAuthError, RefusedError, RouteError, UnavailableError, log, outward
 from lineage_auth.provider import Provider
 from lineage_auth.receipts import Receipt
-from lineage_auth.secrets import SENSITIVE_NAME, Secret
+from lineage_auth.secrets import Secret
 
 _MAX_PAUSE = 15
 
@@ -39,6 +39,8 @@ class HttpTransport(http.HttpTransport):
         self._client: net.Client | None = None
         self._secret_headers: tuple[Deadline, dict[str, Secret]] = (Deadline(0), {})
         try:
+            if not isinstance(config, Block):
+                raise ConfigError("It is built from a transport block. Pass one as OpenLineageClient(config=...).")
             stock, self._own = transport_config.parse(
                 config.params, lambda text: log.warning("HttpTransport: %s", text)
             )
@@ -74,11 +76,13 @@ class HttpTransport(http.HttpTransport):
         """The backend's last answer to `text`. `retry_for` replaces the config's limits on retries."""
         body, headers = self._prepare_request(text)
         data = body.encode() if isinstance(body, str) else body
-        retries, may_renew = 0, True
+        retries, rejected, receipt = 0, None, None
         while True:
             bearer = None
             try:
-                bearer = self._bearer(deadline)
+                bearer = self._bearer(deadline, rejected)
+                if receipt and bearer == rejected:
+                    return receipt
                 receipt = self._request(data, headers, bearer, deadline)
             except UnavailableError as error:
                 # A provider has done its own retrying, and only `send` has the time to outwait it.
@@ -86,17 +90,20 @@ class HttpTransport(http.HttpTransport):
                 pause = None if hopeless else self._pause(retries, error.retry_after, deadline, retry_for)
                 if pause is None:
                     raise
+                trouble = str(error)
             else:
-                if receipt.status == 401 and may_renew and isinstance(self.config.auth, Provider):
-                    may_renew = False
-                    if self.config.auth.bearer_within(deadline.left(), rejected=bearer) != bearer:
-                        continue
-                statuses = range(500, 600) if retry_for else self.config.retry["status_forcelist"] or ()
+                if receipt.status == 401 and not rejected and isinstance(self.config.auth, Provider):
+                    rejected = bearer
+                    continue
+                statuses = range(500, 600) if retry_for else self.config.retry["status_forcelist"]
                 if receipt.status != 429 and receipt.status not in statuses:
                     return receipt
                 pause = self._pause(retries, answers.retry_after(receipt.response), deadline, retry_for)
                 if pause is None:
                     return receipt
+                trouble = f"The backend answered {receipt.status}."
+            if retry_for and not retries:
+                log.warning("%s Trying again for up to %.0f seconds.", trouble, retry_for.left())
             clock.sleep(pause)
             retries += 1
 
@@ -111,29 +118,29 @@ class HttpTransport(http.HttpTransport):
             pause = min(pause, max(retry_for.left() - 0.2, 0.2))  # one last try as the time ends
         return pause if pause + 0.1 < (retry_for or deadline).left() else None
 
-    def _bearer(self, deadline: Deadline) -> str:
+    def _bearer(self, deadline: Deadline, rejected: str | None = None) -> str:
         provider = self.config.auth
         if isinstance(provider, Provider):
-            return provider.bearer_within(deadline.left())
+            return provider.bearer_within(deadline.left(), rejected)
         if type(provider) in (http.TokenProvider, http.ApiKeyTokenProvider):  # these cannot block
             return provider.get_bearer() or ""
         try:
             return bounded.within(deadline.left(), provider.get_bearer) or ""
         except Exception as error:
-            raise UnavailableError(
-                f"{type(provider).__name__} gave no token ({type(error).__name__}). Check its settings and its "
-                "token endpoint, or use a lineage_auth provider, which says more."
+            status = getattr(getattr(error.__cause__, "response", None), "status_code", 0)
+            kind = RefusedError if 400 <= status < 500 and status != 429 else UnavailableError
+            raise kind(
+                f"{type(provider).__name__} gave no token ({status or type(error).__name__}). Check its settings and "
+                "its token endpoint, or use a lineage_auth provider, which says more."
             ) from None
 
     def _request(self, body: bytes, headers: dict[str, str], bearer: str, deadline: Deadline) -> Receipt:
         if not self._secret_headers[0].left():
             self._secret_headers = Deadline(1), secret_headers.read(self._own.get("secretHeaders", {}))
-        secret = self._secret_headers[1]
-        headers = ({"Authorization": bearer} if bearer else {}) | headers
-        sent = [Secret(value.removeprefix("Bearer ")) for name, value in headers.items() if SENSITIVE_NAME.search(name)]
-        headers |= {name: value.reveal() for name, value in secret.items()}
+        secret = {name: value.reveal() for name, value in self._secret_headers[1].items()}
+        headers = ({"Authorization": bearer} if bearer else {}) | headers | secret
         response = self._connection().request("POST", headers, body, deadline, self.timeout)
-        return Receipt(response, [*sent, *secret.values()])
+        return Receipt(response, net.secrets_in(response.request, secret))
 
     def _connection(self) -> net.Client:
         if self._client is None:

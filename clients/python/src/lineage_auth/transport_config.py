@@ -58,6 +58,8 @@ def parse(block: Mapping[str, Any], warn: Warn) -> tuple[HttpConfig, Settings]:
     for name in ("total", "backoff_factor"):
         if config.retry[name] is not None:
             config.retry[name] = _count(f"retry.{name}", config.retry[name])
+    statuses = " ".join(settings.texts("retry.status_forcelist", config.retry["status_forcelist"] or []))
+    config.retry["status_forcelist"] = [_count("retry.status_forcelist", s) for s in statuses.replace(",", " ").split()]
     config.auth = load_provider(given.get("auth") or {})
     return config, own
 

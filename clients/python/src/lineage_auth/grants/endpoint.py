@@ -62,6 +62,7 @@ def call(
             try:
                 headers = {"Accept": "application/json", **request.headers}
                 response = client.request("POST" if request.body else "GET", headers, request.body, deadline)
+                request = request._replace(secrets=[*request.secrets, *net.secrets_in(response.request)])
                 if response.status_code != 429 and response.status_code < 500:
                     return response, request, started
                 raise UnavailableError(

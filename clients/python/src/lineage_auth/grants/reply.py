@@ -34,7 +34,7 @@ def read(response: Response, started: float, sent: Sequence[Secret], remedy: str
 
     if 300 <= status < 400:
         raise refusal(answers.describe(response, sent), "Credentials never follow a redirect: use the final URL.")
-    if status in (404, 405) or (status < 300 and document is None and response.content.lstrip()[:1] == b"<"):
+    if status in (404, 405) or (status < 300 and answers.is_page(response)):
         raise refusal(answers.describe(response, sent), _CHECK_URL)
     if status >= 400 or (document and (document.get("error") or document.get("errorCode"))):
         code = str((document or {}).get("error") or (document or {}).get("errorCode"))
