@@ -2,6 +2,7 @@
 transport:
   type: lineage_auth.HttpTransport
   url: https://lineage.example.com
+  endpoint: api/lineage
   compression: gzip
   auth:
     type: lineage_auth.ClientCredentialsTokenProvider

@@ -40,7 +40,7 @@ def events_of(request):
 
 class Bijection(Backend):
     def routes(self):
-        return {"/api/v1/lineage": self.serve, "/api/v1/lineage/batch": self.serve}
+        return {"/api/lineage": self.serve, "/api/lineage/batch": self.serve}
 
     def serve(self, request):
         def refuse(status, code, **more):

@@ -87,7 +87,7 @@ def test_bijection_batches(box, use, size, batches):
     backend = backends.Bijection(box)
     use("bijection")
     write_events("a.jsonl", [event("barred" if line in (3, 40) else line) for line in range(1, 101)])
-    result = run("send", "a.jsonl", "--endpoint", "api/v1/lineage/batch", "--batch-size", size)
+    result = run("send", "a.jsonl", "--endpoint", "api/lineage/batch", "--batch-size", size)
     assert (result.exit_code, backend.batches) == (1, batches)
     assert result.stderr.splitlines() == [
         f"failed: a.jsonl: line {line}: reason: namespace_not_admitted, retriable: False" for line in (3, 40)

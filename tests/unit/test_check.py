@@ -68,6 +68,18 @@ def test_a_good_config(box, good, provider, monkeypatch):
         ({"secretHeaders": {"X": {"env": "HOME"}}}, {}, 0, "The stock transport ignores secretHeaders"),
         ({"url": "http://127.0.0.1:{closed}"}, {}, 1, "failed backend"),
         ({"auth": {"type": "api_key", "apiKey": "CANARY"}}, {}, 0, "Spark injection"),
+        *[
+            ({name: value}, {}, 2, f"fails on this value of {name}")
+            for name, value in [
+                ("timeout", "5"),
+                ("verify", "false"),
+                ("compression", "GZIP"),
+                ("auth", None),
+                ("retry", {"totl": 1}),
+            ]
+        ],
+        ({"url": "{url}/api/v1/lineage/"}, {}, 0, "already ends in the route"),
+        ({"type": "composite", "transports": [{"type": "fiel"}]}, {}, 2, "fiel does not load"),
         ({"auth": {}}, {}, 0, "No credential is configured"),
     ],
 )
@@ -198,3 +210,27 @@ def test_commands_reach_what_the_client_reaches(server, monkeypatch, variables, 
     OpenLineageClient().emit(run_event())
     ours, stock = [(request.path, request.headers["Authorization"]) for request in server.requests[1:]]
     assert ours == stock
+
+
+def test_a_key_for_openlineage_url_goes_to_no_other_host(server, monkeypatch):
+    monkeypatch.setenv("OPENLINEAGE_URL", "https://other.invalid")
+    monkeypatch.setenv("OPENLINEAGE_API_KEY", "CANARY")
+    check({"type": "async_http", "url": server.url}, "--send")
+    assert [request.headers["Authorization"] for request in server.requests] == [None, None]
+
+
+def test_check_ends_a_back_off(box, good):
+    issue, box.routes["POST /oauth/token"] = (
+        box.routes["POST /oauth/token"],
+        lambda _: Answer(429, b"", {"Retry-After": "200"}),
+    )
+    assert run("token", transport=good).exit_code == 1
+    box.routes["POST /oauth/token"] = issue
+    assert check(None, "--send") == (0, "")
+
+
+def test_a_missing_named_config_and_a_missing_spool_folder_warn(good, monkeypatch):
+    monkeypatch.setenv("OPENLINEAGE_CONFIG", "typo.yml")
+    _, found = check({"type": "composite", "transports": [good, {"type": "file", "log_file_path": "no/event"}]})
+    assert "names typo.yml, which is no file" in found
+    assert "cannot write no/event" in found

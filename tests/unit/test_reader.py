@@ -16,6 +16,9 @@ values = st.recursive(
 events = st.lists(st.dictionaries(st.text(), values, max_size=3), max_size=5)
 
 
+GOOD = '{"eventType": "START"}'
+
+
 def read(data):
     data = data.encode() if isinstance(data, str) else data
     return list(reader.read(io.BufferedReader(io.BytesIO(data))))
@@ -60,13 +63,14 @@ def test_an_array_that_is_cut_short_is_never_taken_for_whole(events, cut, indent
 @pytest.mark.parametrize(
     ("data", "expected"),
     [
-        ('{"a":1}\n\n{"b":oops}\n{"c":3}', ["line 1", "line 3: not JSON", "line 4"]),
-        ('{"a":1,"b"\n{"c":3}', ["line 1: not JSON", "line 2"]),
-        ('{"a":1}\nlog line\nanother\n{"c":3}\n', ["line 1", "line 2: not JSON", "line 3: not JSON", "line 4"]),
+        (f'{{"a":1}}\n\n{{"b":oops}}\n\n{GOOD}', ["line 1", "line 3: not JSON", "line 5"]),
+        *[(f'{{"a":{cut}\n{GOOD}\n{GOOD}', ["line 1: not JSON", "line 2", "line 3"]) for cut in ("", "1,", "[", '"x')],
+        (f"[INFO] started\nmore\n{GOOD}\n", ["line 1: not JSON: Expecting value. Lines 1 to 2 were passed", "line 3"]),
         ('{"a":1}\n{"b":"cut', ["line 1", "line 2: not JSON"]),
-        ('{"a":NaN}\n{"c":3}', ["line 1: not JSON: NaN", "line 2"]),
+        (f'{{"a":NaN}}\n{GOOD}', ["line 1: not JSON: NaN", "line 2"]),
         ('{\n"a": oops,\n"inputs": [\n{"inner": 1}\n]}', ["line 2: not JSON"]),
-        ('{"inputs": [\n{"inner": 1},\n{"inner": oops}\n]}', ["line 3: not JSON"]),
+        ('{"inputs": [ // sources\n{"inner": 1}\n]}', ["line 1: not JSON"]),
+        ('{}\n{"a":"é"}\n{}'.encode("latin-1"), ["line 1", "line 2: not UTF-8", "line 3"]),
         (
             "[{},\n 7, [], {}]",
             ["line 1, item 1", "line 2, item 2: not an event", "line 2, item 3: not an event", "line 2, item 4"],
@@ -74,9 +78,9 @@ def test_an_array_that_is_cut_short_is_never_taken_for_whole(events, cut, indent
         ("[{},]", ["line 1, item 1", "line 1: not JSON"]),
         ('"text"', ["line 1: not an event"]),
         ("<html>\n<body>\n", ["line 1: not JSON"]),
-        ("{}".encode("utf-16"), ["line 1 or later: not UTF-8"]),
+        ("{}".encode("utf-16"), ["line 1: not UTF-8"]),
         (gzip.compress(b"{}\n" * 9)[:-6], ["line 1 or later: cannot be read: the gzip data"]),
-        ('{"a":' + "[" * 10**6 + "]" * 10**6 + '}\n{"c":3}', ["line 1: nested too deep", "line 2"]),
+        ('{"a":' + "[" * 10**6 + "]" * 10**6 + "}\n" + GOOD, ["line 1: nested too deep", "line 2"]),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -85,12 +89,12 @@ def test_bad_input_is_named_by_its_place(data, expected):
     assert [text[: len(start)] for text, start in zip(found, expected, strict=True)] == expected
 
 
-@pytest.mark.parametrize(("over", "kind"), [(0, reader.Event), (1, reader.Problem), (2**22, reader.Problem)])
+@pytest.mark.parametrize(("over", "kinds"), [(0, "Event Event"), (1, "Problem Event"), (2**26, "Problem")])
 @pytest.mark.parametrize("letter", ["x", "é"])
-def test_the_size_limit(over, kind, letter):
+def test_the_size_limit(over, kinds, letter):
     room = 2**25 - len('{"a":""}')
-    text = '{"a":"' + letter * (room // len(letter.encode())) + "x" * over + '"}\n{"b":1}'
-    assert [type(found) for found in read(gzip.compress(text.encode(), 1))] == [kind, reader.Event]
+    text = '{"a":"' + letter * (room // len(letter.encode())) + "x" * over + '"}\n' + GOOD
+    assert [type(found).__name__ for found in read(gzip.compress(text.encode(), 1))] == kinds.split()
 
 
 def test_an_endless_event_is_refused_without_reading_it_all():

@@ -95,6 +95,8 @@ def test_413_splits_except_with_all(server, size, sent, code):
         ({"failed_events": [{"index": 9, "reason": "no"}]}, ["a.json", "b.json"]),
         ({"status": "partial_success", "summary": {"failed": 1}}, ["a.json", "b.json"]),
         ({"data": {"ignored": ["not a valid event"]}}, ["a.json", "b.json"]),
+        ({"error": {"code": "not_admitted"}}, ["a.json", "b.json"]),
+        ({"data": {"ignored": ["invalid_rows: only COMPLETE run events change lineage"]}}, []),
         ({"data": {"ignored": 2, "unmatched": ["x"], "ambiguous": [{"name": "y"}]}}, []),
         ({"status": "success", "summary": {"failed": 0}, "failed_events": []}, []),
     ],
@@ -107,8 +109,9 @@ def test_a_file_moves_only_once_all_its_events_are_accepted(server, reply, left)
     assert (result.exit_code, files_in("in"), len(files_in("done"))) == (bool(left), left, 2 - len(left))
 
 
-def test_a_sign_in_page_is_not_taken_for_acceptance(server):
-    server.usual = Answer(200, b"<!doctype html><title>Sign in</title>", {"Content-Type": "text/html"})
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"<!-- served by a proxy -->\n"])
+def test_a_sign_in_page_is_not_taken_for_acceptance(server, start):
+    server.usual = Answer(200, start + b"<!doctype html><title>Sign in</title>", {"Content-Type": "text/html"})
     result = run("send", write_events("a.json", [event()]), "--done-dir", "done")
     assert (result.exit_code, Path("a.json").exists()) == (1, True)
     assert 'HTML page titled "Sign in"' in result.stderr
@@ -216,3 +219,29 @@ def test_progress_shows_on_a_terminal():
     subprocess.run([COMMAND, "send", write_events("a.json", [event()])], stderr=theirs, check=True)
     os.set_blocking(ours, False)
     assert b"events/s" in os.read(ours, 4096)
+
+
+@pytest.mark.parametrize(("names", "tried"), [("xaxb", "xaxb"), ("xxxa", "xxx")])
+def test_an_event_that_always_gets_a_500_blocks_no_other(server, names, tried):
+    server.usual = lambda request: Answer(500 if b'"x"' in request.body else 200)
+    assert run("send", write_events("a.json", map(event, names)), "--retry-for", 0).exit_code == 1
+    assert "".join(batch[0] for batch in batches(server)) == tried
+
+
+def test_a_revoked_token_is_replaced_once_the_identity_provider_is_back(box, clock):
+    box.routes["POST /api/v1/lineage"] = lambda request: Answer(401 if box.issuer.requests == 1 else 200)
+    transport = {"type": "http", "url": box.url, "auth": box.auth["ClientCredentialsTokenProvider"]}
+    run("token", transport=transport)
+    issue, back_at = box.routes["POST /oauth/token"], clock.time + 5
+    box.routes["POST /oauth/token"] = lambda request: Answer(503) if clock.time < back_at else issue(request)
+    result = run("send", write_events("a.json", [event()]))
+    assert (result.exit_code, result.stderr.count("Trying again")) == (0, 1)
+    assert clock.time < back_at + 10
+
+
+def test_done_dir_with_a_link_or_a_file_that_is_there_already():
+    write_events("done/a.json", [event()])
+    Path("link.json").symlink_to("done/a.json")
+    for path in ("done/a.json", "link.json"):
+        run("send", path, "--done-dir", "done")
+    assert (files_in("done"), Path("link.json").is_symlink()) == (["a.json", "link.json"], False)

@@ -10,8 +10,7 @@ from lineage_auth import answers, net
 from lineage_auth.errors import LineageAuthError, RefusedError, UnavailableError
 from lineage_auth.secrets import Secret
 
-_INVALID = re.compile(r"invalid|not (a )?valid", re.I)
-_PAGE = re.compile(rb"\s*<(!doctype html|html)", re.I)
+_INVALID = re.compile(r"\binvalid|\bnot (a )?valid", re.I)
 _REMEDIES = {
     401: "Check that the backend trusts this credential, its issuer and its audience.",
     403: "Check that this identity may write to this namespace or workspace.",
@@ -32,7 +31,7 @@ class Receipt(NamedTuple):
     def refusal(self) -> LineageAuthError | None:
         """The error, unless the backend took the request."""
         success = 200 <= self.status < 300
-        if success and not _PAGE.match(self.response.content):
+        if success and not answers.is_page(self.response):
             return None
         cause = f"{net.shown_url(self.response.url)} answered {answers.describe(self.response, self.sent)}."
         if success:
@@ -59,6 +58,8 @@ class Receipt(NamedTuple):
             failed = int(document.get("status") == "partial_success")
         if failed > len(found):
             found.append((None, self._quote({"status": document.get("status"), "summary": summary})))
+        if document.get("error") and not found and self.status < 300:
+            found.append((None, self._quote({"error": document["error"]})))
         return found
 
     def remarks(self) -> list[tuple[str, str]]:
@@ -90,7 +91,8 @@ def _entries(document: dict[str, Any], name: str) -> list[Any]:
 
 
 def _invalid(entry: object) -> bool:
-    return bool(_INVALID.search(str(entry.get("reason", entry) if isinstance(entry, dict) else entry)))
+    reason = str(entry.get("reason", entry) if isinstance(entry, dict) else entry)
+    return bool(_INVALID.search(reason)) and "only COMPLETE" not in reason  # which may quote a job's name
 
 
 def _index(entry: object, count: int) -> int | None:

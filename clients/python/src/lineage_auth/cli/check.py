@@ -66,6 +66,8 @@ def check(path: str | None, name: str | None, send: bool, namespace: str | None,
             found = target.find_config(path)
             legs = target.http_legs(found, name)
             report.add("ok", f"read from {printable(found.source)}")
+            for trap in traps.in_config(found.transport):
+                report.warn(trap)
         except LineageAuthError as error:
             report.fail(error)
         for leg_name, leg in legs:
@@ -82,6 +84,8 @@ def check(path: str | None, name: str | None, send: bool, namespace: str | None,
 def _check_leg(report: Report, leg: Block, namespace: str | None) -> None:
     report.step = "config"
     transport = target.transport_for(leg)
+    if not target.is_ours(leg):
+        traps.refuse_what_the_stock_transport_would(leg)
     for trap in traps.in_transport(leg, transport):
         report.warn(trap)
     _check_credential(report, transport)
@@ -126,8 +130,7 @@ def _check_credential(report: Report, transport: HttpTransport) -> None:
     lasts = f", good for {left:.0f} seconds" if math.isfinite(left) else ""
     report.add("ok", f"{type(provider).__name__} gave {_describe(token.value)}{lasts}")
     if lasts:
-        # Warns if the cache cannot be used, and spares `--send` a second request.
-        policy.get(provider.grant, read, lambda _: token, Deadline(DEFAULT_TIMEOUT))
+        policy.put(provider.grant, read, token)  # warns if the cache cannot be used, and spares `--send` a request
 
 
 def _describe(token: Secret) -> str:

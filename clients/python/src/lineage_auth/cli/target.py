@@ -2,12 +2,14 @@
 
 import contextlib
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from urllib.parse import urljoin
 
 import click
+from openlineage.client.transport import get_default_factory
 from openlineage.client.utils import try_import_from_string
 
 from lineage_auth import config, settings, transport_config
@@ -33,6 +35,8 @@ def find_config(path: str | None) -> Found:
         click.get_current_context().meta.setdefault("stdout", sys.stdout)
         sys.stdout = sys.stderr
     found = config.from_file(path) if path else config.as_client_sees(config.from_airflow())
+    if not path and (named := os.environ.get("OPENLINEAGE_CONFIG")) and not os.path.isfile(named):
+        log.warning("OPENLINEAGE_CONFIG names %s, which is no file, and is ignored. Correct it.", printable(named))
     by_url = None if path else config.from_url_variables()
     transport = found.transport
     if not transport.get("type") and transport.get("auth"):
@@ -49,7 +53,7 @@ def find_config(path: str | None) -> Found:
             else "No OpenLineage config was found. Give --config, write openlineage.yml, or set OPENLINEAGE_CONFIG."
         )
     # The client lets OPENLINEAGE_URL stand in for parts of these two.
-    if by_url and transport["type"] == "async_http":
+    if by_url and transport["type"] == os.environ.get("OPENLINEAGE__TRANSPORT__TYPE") == "async_http":
         transport = by_url | transport
     if by_url and transport["type"] == "composite" and isinstance(inner := transport.get("transports", {}), dict):
         transport = transport | {"transports": {"default_http": by_url} | inner}
@@ -59,10 +63,10 @@ def find_config(path: str | None) -> Found:
 def http_legs(found: Found, name: str | None) -> list[tuple[str, Block]]:
     legs = [(key, leg) for key, leg in config.legs(found.transport) if is_ours(leg) or leg.get("type") in STOCK_TYPES]
     for _, leg in config.legs(found.transport):
-        if "." in (kind := str(leg.get("type"))) and not try_import_from_string(kind):
+        if (kind := str(leg.get("type"))) not in get_default_factory().transports and not try_import_from_string(kind):
             raise ConfigError(
                 f"transport.type {printable(kind, 80)} does not load. Check its spelling, "
-                "as in lineage_auth.HttpTransport, and that its package is installed here."
+                "as in http or lineage_auth.HttpTransport, and that its package is installed here."
             )
     if not legs:
         types = printable(", ".join(str(leg.get("type")) for _, leg in config.legs(found.transport)))
@@ -95,7 +99,7 @@ def transport_for(leg: Block, endpoint: str | None = None) -> HttpTransport:
     if not is_ours(leg) and isinstance(url := leg.get("url"), str):
         with contextlib.suppress(ValueError):  # the transport names a bad URL
             leg |= {
-                "url": urljoin(url.strip(), str(leg.get("endpoint", transport_config.DEFAULT_ENDPOINT))),
+                "url": urljoin(url.strip(), str(leg.get("endpoint", transport_config.DEFAULT_ENDPOINT) or "")),
                 "endpoint": "",
             }
     transport = HttpTransport(HttpTransport.config_class.from_dict(leg))

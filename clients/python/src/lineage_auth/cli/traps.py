@@ -3,20 +3,43 @@
 import os
 from collections.abc import Iterator
 from importlib.util import find_spec
+from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 from requests.utils import get_netrc_auth
+from urllib3.util import Retry
 
-from lineage_auth import net, settings, transport_config
+from lineage_auth import config, net, settings, transport_config
 from lineage_auth.cli.target import is_ours
 from lineage_auth.config import Block
-from lineage_auth.errors import printable
+from lineage_auth.errors import ConfigError, printable
 from lineage_auth.grants.endpoint import is_loopback
 from lineage_auth.secrets import SENSITIVE_NAME, shown_path
 from lineage_auth.settings import Settings
 from lineage_auth.transport import HttpTransport
 
 _USE_OURS = "set transport.type to lineage_auth.HttpTransport"
+
+
+def refuse_what_the_stock_transport_would(leg: Block) -> None:
+    """Ours, which the commands send with, is more lenient about types."""
+    verify = leg.get("verify", True)
+    for name, usable, remedy in (
+        ("timeout", isinstance(leg.get("timeout", 5), int | float) or _from_variable("TIMEOUT"), "Give a number"),
+        ("verify", not isinstance(verify, str) or os.path.exists(verify), "Give true or false, with no quotes"),
+        ("compression", leg.get("compression") in (None, "", "gzip"), "Write gzip in lower case"),
+        ("auth", isinstance(leg.get("auth", {}), dict), "Fill it in, or remove it"),
+        ("retry", leg["type"] != "http" or _makes_a_retry(leg.get("retry", {})), "Use the names of urllib3's Retry"),
+    ):
+        if not usable:
+            raise ConfigError(f"The stock transport fails on this value of {name}. {remedy}.")
+
+
+def in_config(transport: Block) -> Iterator[str]:
+    for _, leg in config.legs(transport):
+        path = str(leg.get("log_file_path", ""))
+        if leg.get("type") == "file" and "://" not in path and not os.access(os.path.dirname(path) or ".", os.W_OK):
+            yield f"The file transport cannot write {printable(path)}. Create its folder, writable by this user."
 
 
 def in_transport(leg: Block, transport: HttpTransport) -> Iterator[str]:
@@ -26,7 +49,7 @@ def in_transport(leg: Block, transport: HttpTransport) -> Iterator[str]:
     if leg["type"] == "async_http" and (find_spec("airflow") or "AIRFLOW_HOME" in os.environ):
         yield "Under Airflow, async_http loses every task event, as the fork ends first. Set transport.type to http."
     if not is_ours(leg):
-        written, endpoint = leg["url"].strip(), str(leg.get("endpoint", transport_config.DEFAULT_ENDPOINT))
+        written, endpoint = leg["url"].strip(), str(leg.get("endpoint", transport_config.DEFAULT_ENDPOINT) or "")
         if urljoin(written, endpoint) != transport_config.join(written, endpoint):
             yield (
                 f"The path in url is dropped, so events go to {net.shown_url(url)}. "
@@ -40,6 +63,8 @@ def in_transport(leg: Block, transport: HttpTransport) -> Iterator[str]:
                 f"custom_headers holds a secret ({printable(name)}), which is logged at DEBUG and copied into Spark. "
                 f"Move it to secretHeaders{'' if is_ours(leg) else f', and {_USE_OURS}'}."
             )
+    if transport_config.join(url, transport.endpoint).count("/v1/lineage") > 1:
+        yield "url already ends in the route, which is added to it again. Give only the base in url."
     parts = urlsplit(url)
     if "@" in parts.netloc:
         yield "url holds a credential, which is logged and replaces the bearer. Move it to the auth block."
@@ -68,3 +93,16 @@ def in_auth(given: Settings) -> Iterator[str]:
 def _readable_by_all(setting: str, path: str) -> Iterator[str]:
     if os.name == "posix" and os.path.isfile(path) and os.stat(path).st_mode & 0o004:
         yield f"{setting} ({shown_path(path)}) is world-readable. Run chmod 600 on it."
+
+
+def _from_variable(name: str) -> bool:
+    # There `config` keeps a fraction as text, and the client does not.
+    return any(key.startswith("OPENLINEAGE__") and key.upper().endswith(f"__{name}") for key in os.environ)
+
+
+def _makes_a_retry(options: Any) -> bool:
+    try:
+        Retry(**options)
+    except TypeError:
+        return False
+    return True

@@ -60,18 +60,20 @@ def send(
     size = _parse_size(batch_size)
     if (repo_url or commit) and not stamp:
         raise click.UsageError("--repo-url and --commit go with --stamp.")
-    sender = Sender(
-        target.transport_for(target.one_leg(path, name), endpoint),
-        as_array=bool(batch_size or envelope),
-        envelope=envelope,
-        may_split=size is not None,
-        retry_for=retry_for,
-        rate=Rate(rate) if rate else None,
-    )
+    sender = None
+    if not dry_run:
+        sender = Sender(
+            target.transport_for(target.one_leg(path, name), endpoint),
+            as_array=bool(batch_size or envelope),
+            envelope=envelope,
+            may_split=size is not None,
+            retry_for=retry_for,
+            rate=Rate(rate) if rate else None,
+        )
     sources = files.find(paths, done_dir)
     stamper = Stamp(repo_url, commit, Path(paths[0])) if stamp else None
     progress = tqdm(unit=" events", disable=None, leave=False)  # shown on a terminal only
-    run = Run(None if dry_run else sender, stamper, None if dry_run else done_dir, progress, size is None)
+    run = Run(sender, stamper, None if dry_run else done_dir, progress, size is None)
     try:
         with progress:
             if size is None:

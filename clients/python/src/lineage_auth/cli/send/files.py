@@ -54,10 +54,18 @@ def move(source: Source, done_dir: Path) -> bool:
         log.warning("%s changed while it was sent, so it stays. Send it again.", source)
         return False
     wanted = done_dir / source.name_when_done
+    if wanted.exists() and wanted.parent.samefile(source.path.parent):
+        log.warning("%s is in --done-dir already, so it stays.", source)
+        return False
     wanted.parent.mkdir(parents=True, exist_ok=True)
     stem, dot, suffixes = wanted.name.partition(".")
     others = (wanted.with_name(f"{stem}-{copy}{dot}{suffixes}") for copy in itertools.count(1))
-    shutil.move(source.path, next(filter(_claim, itertools.chain([wanted], others))))
+    place = next(filter(_claim, itertools.chain([wanted], others)))
+    if source.path.is_symlink():  # a relative link would dangle there
+        shutil.copyfile(source.path, place)
+        source.path.unlink()
+    else:
+        shutil.move(source.path, place)
     return True
 
 

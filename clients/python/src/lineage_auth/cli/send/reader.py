@@ -1,5 +1,6 @@
 """Streams the events in a file: one object, an array, or any run of those, such as JSON Lines."""
 
+import contextlib
 import gzip
 import io
 import json
@@ -12,6 +13,8 @@ MAX_EVENT_BYTES = 32 << 20
 
 _CHUNK = 1 << 16
 _TOO_LARGE = "the event is over 32 MiB. Drop its largest facets."
+_NOT_UTF_8 = "not UTF-8 text. Save the file as UTF-8."
+_UNDECODED = re.compile("[\0\udc80-\udcff]")
 _NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")  # a BOM can be anywhere in files that were concatenated
 
 
@@ -32,30 +35,33 @@ class _BadTextError(Exception):
 
 def read(file: io.BufferedReader) -> Iterator[Event | Problem]:
     zipped = file.peek(2)[:2] == b"\x1f\x8b"
-    text = _Text(io.TextIOWrapper(gzip.GzipFile(fileobj=file) if zipped else file, encoding="utf-8"))
+    text = _Text(io.TextIOWrapper(gzip.GzipFile(fileobj=file) if zipped else file, "utf-8", "surrogateescape"))
     try:
-        json_lines = False
         while first := text.peek():
-            if first == "[":
-                yield from _array(text)
-                continue
-            line = text.line
             try:
-                yield _item(text, f"line {line}")
-                json_lines = text.line == line
+                yield from _array(text) if first == "[" else [_item(text, f"line {text.line}")]
             except _BadTextError as error:
-                # Only JSON Lines says where the next event starts. Elsewhere a part could be taken for one.
-                if text.opens_a_block() or not (json_lines or first == "{"):
-                    raise
-                yield Problem(f"line {line}", error.reason)
-                text.skip_line()
-    except _BadTextError as error:
-        yield Problem(f"line {error.line}", f"{error.reason} Nothing after it was read.")
-    except UnicodeDecodeError:
-        yield Problem(f"line {text.line} or later", "not UTF-8 text. Save the file as UTF-8.")
+                if error.reason == _TOO_LARGE:  # it may never end, so it is not read to its end
+                    yield Problem(f"line {error.line}", f"{error.reason} Nothing after it was read.")
+                    return
+                yield _recover(text, error)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or "the gzip data is damaged or cut short"
         yield Problem(f"line {text.line} or later", f"cannot be read: {cause}. Copy the file again.")
+
+
+def _recover(text: "_Text", error: _BadTextError) -> Problem:
+    """Moves on to the next line that surely starts an event, so that a part of one is never taken for one."""
+    start = last = text.line
+    while first := text.next_line():
+        if first == "{":
+            with contextlib.suppress(_BadTextError):
+                if text.value()[0].keys() & {"eventTime", "eventType"}:
+                    break
+        last = text.line if first != "\n" else last
+    passed = f" Lines {start} to {last} were passed over." if last > start else ""
+    # A line that is cut short makes the parser stumble only on a later one.
+    return Problem(f"line {min(error.line, last)}", error.reason + passed)
 
 
 def _array(text: "_Text") -> Iterator[Event | Problem]:
@@ -73,8 +79,15 @@ def _array(text: "_Text") -> Iterator[Event | Problem]:
 
 
 def _item(text: "_Text", where: str) -> Event | Problem:
-    written = text.value()
-    return Event(where, written) if written[0] == "{" else Problem(where, "not an event, which is a JSON object.")
+    value, written = text.value()
+    text.advance(len(written))
+    try:
+        size = len(written.encode())
+    except UnicodeEncodeError:
+        return Problem(where, _NOT_UTF_8)
+    if not isinstance(value, dict):
+        return Problem(where, "not an event, which is a JSON object.")
+    return Problem(where, _TOO_LARGE) if size > MAX_EVENT_BYTES else Event(where, written)
 
 
 def _refuse_constant(name: str) -> Any:
@@ -104,39 +117,36 @@ class _Text:
         self.line += self._window.count("\n", self._at, self._at + count)
         self._at += count
 
-    def value(self) -> str:
+    def value(self) -> tuple[Any, str]:
+        """The value that starts here, and its text."""
         while True:
             try:
-                end = self._decoder.raw_decode(self._window, self._at)[1]
-                break
+                value, end = self._decoder.raw_decode(self._window, self._at)
+                return value, self._window[self._at : end]
             except json.JSONDecodeError as error:
                 line = self.line + self._window.count("\n", self._at, error.pos)
                 cut_off = error.msg.startswith("Unterminated") or error.pos >= len(self._window) - 16
                 if cut_off and len(self._window) - self._at > MAX_EVENT_BYTES:
                     raise _BadTextError(_TOO_LARGE, self.line) from None
+                if _UNDECODED.match(self._window, error.pos):
+                    raise _BadTextError(_NOT_UTF_8, line) from None
                 if not (cut_off and self._read_more()):
                     raise _BadTextError(f"not JSON: {error.msg.removesuffix(' at')}.", line) from None
             except RecursionError:
                 raise _BadTextError("nested too deep to parse.", self.line) from None
             except ValueError as error:
                 raise _BadTextError(f"not JSON: {error} is no JSON value.", self.line) from None
-        written = self._window[self._at : end]
-        if len(written) > MAX_EVENT_BYTES // 4 and len(written.encode()) > MAX_EVENT_BYTES:
-            raise _BadTextError(_TOO_LARGE, self.line)
-        self.advance(len(written))
-        return written
 
-    def opens_a_block(self) -> bool:
-        """Whether this line ends as the first line of a pretty-printed event does."""
-        end = self._window.find("\n", self._at)
-        return end >= 0 and self._window[self._at : end].rstrip().endswith(("{", "[", ",", ":"))
-
-    def skip_line(self) -> None:
+    def next_line(self) -> str:
+        """Moves to the start of the next line, and gives its first character. Empty at the end."""
         while (end := self._window.find("\n", self._at)) < 0:
             self._at = len(self._window)
             if not self._read_more():
-                return
-        self._at = end
+                return ""
+        self.advance(end + 1 - self._at)
+        if self._at == len(self._window):
+            self._read_more()
+        return self._window[self._at : self._at + 1]
 
     def _read_more(self) -> bool:
         kept = self._window[self._at :]

@@ -42,13 +42,12 @@ class Sender:
     may_split: bool
     retry_for: float
     rate: Rate | None
-    requests: int = 0
+    _errors_in_a_row: int = 0
 
     def send(self, events: Sequence[str]) -> Iterator[str | None]:
         """For each event in turn, why it failed, or None. Raises where there is no use in going on."""
         if self.rate:
             self.rate.wait_for(len(events))
-        self.requests += 1
         # The last try may start as the time for retries ends.
         deadline = Deadline(self.retry_for + DEFAULT_DEADLINE + self.transport.timeout)
         receipt = self.transport._post(self._body(events), deadline, Deadline(self.retry_for))
@@ -59,7 +58,9 @@ class Sender:
         if self.rate:
             self.rate.record(len(events))
         refusal = receipt.refusal()
-        if refusal and receipt.status not in _ABOUT_THE_EVENTS:
+        # A 500 may be either: one event that the backend chokes on must not block those behind it for good.
+        self._errors_in_a_row = self._errors_in_a_row + 1 if receipt.status == 500 else 0
+        if refusal and receipt.status not in _ABOUT_THE_EVENTS and self._errors_in_a_row not in (1, 2):
             raise refusal
         for kind, text in receipt.remarks():
             log.warning("The backend reports as %s: %s", kind, text)
