@@ -9,6 +9,7 @@ import java.security.GeneralSecurityException;
 import java.text.ParseException;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 
@@ -38,22 +39,22 @@ final class KeyFile {
 
   static KeyFile read(Settings settings) {
     String text = settings.<Secret>require("credential").reveal();
+    String formats = FORMATS;
+    if (settings.fileOf("credential").toLowerCase(Locale.ROOT).endsWith(".servicekey")) {
+      formats += " A vendor's own key needs the vendor's package, or client credentials.";
+    }
     KeyFile file;
     try {
       file = parse(text, settings.get("keyPassword", null));
     } catch (ConfigException e) {
       throw e;
     } catch (IOException | GeneralSecurityException | ParseException | RuntimeException e) {
-      throw new ConfigException("The credential is damaged or cut short. %s", FORMATS);
+      throw new ConfigException("The credential is damaged or cut short. %s", formats);
     }
     if (file == null) {
-      throw new ConfigException(
-          "The credential is %s. %s%s",
-          PUBLIC.matcher(text).find() ? "a public key or a certificate" : "in an unknown format",
-          FORMATS,
-          settings.fileOf("credential").matches("(?i).*\\.servicekey")
-              ? " A vendor's own key needs the vendor's package, or client credentials."
-              : "");
+      String what =
+          PUBLIC.matcher(text).find() ? "a public key or a certificate" : "in an unknown format";
+      throw new ConfigException("The credential is %s. %s", what, formats);
     }
     return file;
   }

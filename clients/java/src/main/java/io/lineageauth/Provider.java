@@ -7,7 +7,6 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 
 /**
  * Joins settings, a grant and the cache into an OpenLineage {@link TokenProvider}.
@@ -113,16 +112,13 @@ abstract class Provider extends AbstractMap<String, Object> implements TokenProv
       throw new OpenLineageClientException(name() + ": " + e.getMessage());
     } catch (RuntimeException | LinkageError | StackOverflowError e) {
       // An Error on the listener's thread would stop Spark. A foreign message may quote a secret.
-      Object place =
-          Stream.of(e.getStackTrace())
-              .limit(1)
-              .map(String::valueOf)
-              .findAny()
-              .orElse("an unknown place");
+      StackTraceElement[] frames = e.getStackTrace();
       throw new OpenLineageClientException(
           String.format(
               "%s: unexpected %s at %s. Report this as a bug.",
-              name(), e.getClass().getSimpleName(), place));
+              name(),
+              e.getClass().getSimpleName(),
+              frames.length > 0 ? frames[0] : "an unknown place"));
     }
   }
 

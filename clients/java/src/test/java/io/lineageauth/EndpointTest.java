@@ -78,6 +78,7 @@ class EndpointTest extends Fixture {
       Provider provider = client("tokenEndpoint", scheme + "://" + slow.address, "timeout", 0.3);
       provider.clock = Clock.SYSTEM;
       assertFails(provider, "did not answer within 0.3 seconds", "raise timeout");
+      assertNoThreadIsLeft();
     }
   }
 

@@ -65,11 +65,13 @@ abstract class Fixture {
     server.close();
     LOG.removeHandler(recorder);
     warnings.forEach(Fixture::assertMessage);
-    assertEquals(
-        List.of(),
+    assertNoThreadIsLeft();
+  }
+
+  static void assertNoThreadIsLeft() {
+    assertFalse(
         Thread.getAllStackTraces().keySet().stream()
-            .filter(thread -> thread.getName().equals("lineage-auth"))
-            .toList());
+            .anyMatch(thread -> thread.getName().equals("lineage-auth")));
   }
 
   Provider provider(String kind, Map<String, ?> block) {
