@@ -147,6 +147,19 @@
                     <exclude>%regex[org/bouncycastle/asn1/x509/(?!AlgorithmIdentifier|SubjectPublicKeyInfo|X509ObjectIdentifiers).*]</exclude>
                   </excludes>
                 </filter>
+                <filter>
+                  <!-- One copy of this licence stays: bcprov's. -->
+                  <artifact>org.bouncycastle:bcpkix-*</artifact>
+                  <excludes>
+                    <exclude>META-INF/LICENSE.md</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>org.bouncycastle:bcutil-*</artifact>
+                  <excludes>
+                    <exclude>META-INF/LICENSE.md</exclude>
+                  </excludes>
+                </filter>
               </filters>
             </configuration>
           </execution>
