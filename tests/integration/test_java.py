@@ -79,8 +79,8 @@ def javap(classes):
 def test_the_sandbox_takes_each_provider(jvm, box):
     for settings in box.auth.values():
         assert [jvm.emit(box.url, settings | {"timeout": 30}) for _ in range(3)] == ["sent"] * 3
-    assert len(box.receiver.received) == 12
-    assert box.issuer.requests == 2
+    assert len(box.receiver.received) == 21
+    assert box.issuer.requests == 4
 
 
 @vectors.each("keys")

@@ -10,7 +10,7 @@ import pytest
 import requests
 import yaml
 
-from lineage_auth import keys
+from lineage_auth import RefusedError, keys
 from lineage_auth.sandbox import AUDIENCE
 from lineage_auth.secrets import Secret
 from lineage_auth.settings import Settings
@@ -63,6 +63,9 @@ def test_demo(monkeypatch):
         ["3", "1", "sandbox-client"],
         ["3", "1", "acceldata-app"],
         ["3", "0", "the"],
+        ["3", "1", "dev"],
+        ["3", "1", "pod"],
+        ["3", "0", "ORG-ACCOUNT.ETL"],
     ]
 
 
@@ -90,6 +93,12 @@ def test_the_receiver_refuses(box, monkeypatch, change, reason):
     assert box.receiver.received == []
 
 
+def test_the_issuer_refuses_an_assertion_from_another_key(box):
+    stranger = {"credentialFile": None, "credential": keyforms.written("p256", "lakey"), "issuer": "sandbox"}
+    with pytest.raises(RefusedError, match="invalid_grant"):
+        emit(box.url, box.auth["JwtBearerTokenProvider"] | stranger)
+
+
 def test_the_sandbox_commands_configs_work():
     run("keygen", "mine", "--name", "dev", "--audience", AUDIENCE)
     command = [COMMAND, "sandbox", "--trust", "mine", "mine.dev.jwks.json"]
@@ -102,7 +111,7 @@ def test_the_sandbox_commands_configs_work():
             transports = [config["transport"] for config in yaml.safe_load_all(Path("configs").read_text())]
             key = Path(transports[0]["auth"]["credentialFile"])
             transports.append(transports[0] | {"auth": transports[0]["auth"] | {"credentialFile": "mine.dev.lakey"}})
-            assert [run("check", "--send", transport=transport).exit_code for transport in transports] == [0] * 5
+            assert [run("check", "--send", transport=transport).exit_code for transport in transports] == [0] * 8
         finally:
             process.terminate()
         assert "verified dev from mine: OTHER" in process.stderr.read()

@@ -23,6 +23,9 @@ def fetch(settings: Settings, deadline: Deadline) -> Token:
         raise ConfigError("Snowflake takes RS256 only. Give an RSA key, and leave algorithm unset.")
     # A locator's region is dropped, as is the suffix of a global name.
     name = f"{account.partition('-' if '.global' in account else '.')[0]}.{user}".upper()
-    public = key.private.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
-    fingerprint = base64.b64encode(hashlib.sha256(public).digest()).decode()
-    return key.sign({"iss": f"{name}.SHA256:{fingerprint}", "sub": name}, LIFETIME)
+    return key.sign({"iss": issuer(name, key.private), "sub": name}, LIFETIME)
+
+
+def issuer(name: str, key: keys.PrivateKey) -> str:
+    public = key.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
+    return f"{name}.SHA256:{base64.b64encode(hashlib.sha256(public).digest()).decode()}"

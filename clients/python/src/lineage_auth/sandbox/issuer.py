@@ -1,4 +1,4 @@
-"""The sandbox's identity provider: client credentials, and ADOC's key exchange."""
+"""The sandbox's identity provider: client credentials, JWT bearer, token exchange, and ADOC's key exchange."""
 
 import base64
 import hmac
@@ -7,15 +7,25 @@ import secrets
 import uuid
 from urllib.parse import parse_qsl, unquote_plus
 
-from lineage_auth import clock, keyfile, keys
+import jwt
+
+from lineage_auth import keyfile, keys
+from lineage_auth.sandbox.receiver import Receiver
 from lineage_auth.sandbox.server import Answer, Request
 
 CLIENT_ID = "sandbox-client"
 
+_TRADED_FIELD = {
+    "urn:ietf:params:oauth:grant-type:jwt-bearer": "assertion",
+    "urn:ietf:params:oauth:grant-type:token-exchange": "subject_token",
+}
+
 
 class Issuer:
-    def __init__(self, url: str, audience: str, lifetime: int) -> None:
-        self.url, self.audience, self.lifetime = url, audience, lifetime
+    def __init__(self, url: str, receiver: Receiver, lifetime: int) -> None:
+        """It takes assertions from the issuers that `receiver` trusts."""
+        self.url, self.audience, self.lifetime = url, receiver.audience, lifetime
+        self.token_endpoint, self._verify = f"{url}/oauth/token", receiver.verify
         self.client_secret, self.access_key, self.secret_key = (secrets.token_urlsafe(24) for _ in range(3))
         self.requests = 0
         private = keyfile.generate("ES256")
@@ -23,13 +33,17 @@ class Issuer:
         self.jwks = keyfile.jwks(private, "ES256")
 
     def metadata(self, request: Request) -> Answer:
-        return Answer(
-            200, {"issuer": self.url, "token_endpoint": f"{self.url}/oauth/token", "jwks_uri": f"{self.url}/jwks"}
-        )
+        return Answer(200, {"issuer": self.url, "token_endpoint": self.token_endpoint, "jwks_uri": f"{self.url}/jwks"})
 
-    def client_credentials(self, request: Request) -> Answer:
+    def oauth(self, request: Request) -> Answer:
         self.requests += 1
         form = dict(parse_qsl(request.body.decode()))
+        audience = form.get("audience") or form.get("resource") or self.audience
+        if field := _TRADED_FIELD.get(form.get("grant_type", "")):
+            try:
+                return self._token(self._verify(form[field], self.token_endpoint)["sub"], audience)
+            except jwt.PyJWTError as error:
+                return Answer(400, {"error": "invalid_grant", "error_description": str(error)})
         client, secret = form.get("client_id", ""), form.get("client_secret", "")
         if basic := request.headers.get("Authorization", "").removeprefix("Basic "):
             client, _, secret = map(unquote_plus, base64.b64decode(basic).decode().partition(":"))
@@ -37,7 +51,7 @@ class Issuer:
             return Answer(401, {"error": "invalid_client", "error_description": "unknown client or wrong secret"})
         if form.get("grant_type") != "client_credentials":
             return Answer(400, {"error": "unsupported_grant_type"})
-        return self._token(client, form.get("audience") or form.get("resource") or self.audience)
+        return self._token(client, audience)
 
     def key_exchange(self, request: Request) -> Answer:
         self.requests += 1
@@ -48,10 +62,8 @@ class Issuer:
 
     def _token(self, subject: str, audience: str) -> Answer:
         claims = {"iss": self.url, "sub": subject, "aud": audience, "jti": str(uuid.uuid4())}
-        token = self._key.sign(claims, self.lifetime)
-        # `exp` is in whole seconds, so what is left is a little less than the lifetime.
-        left = round(token.expires_at - clock.now(), 2)
-        return Answer(200, {"access_token": token.value.reveal(), "token_type": "Bearer", "expires_in": left})
+        token = self._key.sign(claims, self.lifetime + 1).value  # `exp` is rounded down
+        return Answer(200, {"access_token": token.reveal(), "token_type": "Bearer", "expires_in": self.lifetime})
 
 
 def _same(given: str, expected: str) -> bool:

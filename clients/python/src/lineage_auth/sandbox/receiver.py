@@ -25,10 +25,21 @@ class Receiver:
         self.received: list[Received] = []
         self.refusals: list[str] = []
         self.report: Callable[[str], None] = lambda line: None
-        self._keys: dict[str, dict[str | None, Any]] = {}
+        self._keys: dict[tuple[str, str | None], tuple[Any, bool]] = {}
 
-    def trust(self, issuer: str, jwks: dict[str, Any]) -> None:
-        self._keys.setdefault(issuer, {}).update({key.key_id: key.key for key in jwt.PyJWKSet.from_dict(jwks).keys})
+    def trust(self, issuer: str, jwks: dict[str, Any], *, needs_audience: bool = True) -> None:
+        for key in jwt.PyJWKSet.from_dict(jwks).keys:
+            self._keys[issuer, key.key_id] = key.key, needs_audience
+
+    def verify(self, token: str, audience: str) -> dict[str, Any]:
+        """The claims of `token`, or PyJWTError."""
+        issuer = str(jwt.decode(token, options={"verify_signature": False}).get("iss"))
+        found = self._keys.get((issuer, jwt.get_unverified_header(token).get("kid")))
+        if found is None:
+            raise jwt.InvalidTokenError("Unknown issuer or key")
+        key, needs_audience = found
+        expected = audience if needs_audience else None
+        return jwt.decode(token, key, list(ALGORITHMS), {"require": ["exp", "sub"]}, audience=expected, issuer=issuer)
 
     def identify(self, request: Request) -> str:
         """Who sent `request`, or PyJWTError."""
@@ -37,13 +48,7 @@ class Receiver:
             raise jwt.InvalidTokenError("No bearer token")
         if hmac.compare_digest(token.encode(), self.api_key.encode()):
             return "the sandbox's API key"
-        issuer = str(jwt.decode(token, options={"verify_signature": False}).get("iss"))
-        key = self._keys.get(issuer, {}).get(jwt.get_unverified_header(token).get("kid"))
-        if key is None:
-            raise jwt.InvalidTokenError("Unknown issuer or key")
-        required = ["exp", "iss", "sub", "aud"]
-        claims = jwt.decode(token, key, list(ALGORITHMS), {"require": required}, audience=self.audience, issuer=issuer)
-        return f"{claims['sub']} from {issuer}"
+        return "{sub} from {iss}".format_map(self.verify(token, self.audience))
 
     def receive(self, request: Request) -> Answer:
         try:
