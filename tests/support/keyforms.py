@@ -17,6 +17,7 @@ CHANGES = {
     "spaces-for-newlines": lambda text: text.replace("\n", " "),
     "indented": lambda text: text.replace("\n", "\n    "),
     "blank-lines": lambda text: text.replace("\n", "\n\n"),
+    "comment": lambda text: "// prod\n" + text,
     "mapping": json.loads,
     "cut": lambda text: text[: len(text) // 2],
 }

@@ -25,6 +25,7 @@ final class KeyFile {
   private static final String FORMATS =
       "Give a private key: a .lakey file from `lineage-auth keygen`, PEM (PKCS#8, PKCS#1 or SEC1), "
           + "a JWK, or Google or Zitadel service-account JSON.";
+  private static final Pattern JSON_OBJECT = Pattern.compile("\\{\\s*\"");
   private static final Pattern PUBLIC =
       Pattern.compile("PUBLIC KEY|CERTIFICATE|^ssh-|\"keys\"|\"kty\"\\s*:\\s*\"(RSA|EC|OKP)\"");
 
@@ -77,7 +78,8 @@ final class KeyFile {
           .with("subject", member(file, "sub"))
           .with("audience", file.get("aud"));
     }
-    if (!text.startsWith("{")) {
+    // Anywhere, so that JSON behind a comment is not read for its PEM alone.
+    if (!JSON_OBJECT.matcher(text).find()) {
       return Pem.holdsPrivateKey(text)
           ? new KeyFile(Pem.privateKey(text, password), Vendor.NONE)
           : null;

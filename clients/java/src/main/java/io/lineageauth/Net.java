@@ -49,6 +49,12 @@ final class Net {
   }
 
   Answer send(Request request, Deadline deadline) {
+    for (String pair : String.valueOf(url.uri.getQuery()).split("&")) {
+      String value = pair.substring(pair.indexOf('=') + 1);
+      if (value.length() > 7 && !pair.startsWith("grant_type=")) {
+        request.secrets.add(new Secret(value)); // a query may hold a credential too
+      }
+    }
     double started = deadline.clock.now();
     Socket socket = new Socket(Proxy.NO_PROXY);
     try {

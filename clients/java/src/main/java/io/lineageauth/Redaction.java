@@ -21,6 +21,8 @@ final class Redaction {
   private static final Predicate<String> TELLING_NAME =
       Pattern.compile("(?i)error|code|docs|message|reason|detail").asPredicate();
   private static final Pattern JWT = Pattern.compile("eyJ[\\w-]{8,}(?:\\.[\\w-]*){0,4}");
+  private static final Pattern SENTENCE =
+      Pattern.compile("[A-Za-z][a-z']{0,15}(,? [a-z']{1,15}){1,40}\\.?");
   private static final int ECHO_LENGTH = 12;
   private static final int MAX_FIELDS = 12;
 
@@ -74,7 +76,10 @@ final class Redaction {
 
   private static void flatten(String name, Object value, int depth, Map<String, Object> fields) {
     if (!(value instanceof Map || value instanceof List)) {
-      if (value != null && !value.equals("")) {
+      // Under a name like `token`, only a plain sentence is repeated.
+      if (value != null
+          && !value.equals("")
+          && (!SENSITIVE_NAME.test(name) || SENTENCE.matcher(value.toString()).matches())) {
         fields.put(name, value);
       }
     } else if (depth > 0) {
@@ -83,7 +88,6 @@ final class Redaction {
         ((List<?>) value)
             .stream().limit(MAX_FIELDS).forEach(item -> members.put("" + members.size(), item));
       }
-      members.keySet().removeIf(SENSITIVE_NAME);
       members.forEach(
           (key, member) ->
               flatten(name.isEmpty() ? key : name + "." + key, member, depth - 1, fields));

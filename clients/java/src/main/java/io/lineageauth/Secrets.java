@@ -2,6 +2,7 @@ package io.lineageauth;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,11 +21,11 @@ final class Secrets {
   private static final int MAX_BYTES = 1 << 20;
 
   // People paste a secret where its path or variable belongs, so only what looks right is repeated.
+  private static final String WORD = "(?:[A-Z]?[a-z]{1,20}[0-9]{0,4}|[A-Z]{1,12}|[0-9]{1,4})";
   private static final Pattern LIKE_A_PATH =
-      Pattern.compile(
-          "(?:[/~.]|[A-Za-z]:[\\\\/])[\\w./\\\\ ~@-]{1,250}|[\\w./\\\\ -]{1,100}\\.[a-z]{1,10}");
+      Pattern.compile("(?=.*[/\\\\.])[/\\\\~.]*" + WORD + "(?:[/\\\\:. _-]+" + WORD + "){1,20}");
   private static final Pattern LIKE_A_VARIABLE =
-      Pattern.compile("[A-Z][A-Z0-9]{0,15}(?:_+[A-Z0-9]{1,16}){0,12}");
+      Pattern.compile("[A-Z]{1,16}|[A-Z][A-Z0-9]{0,15}(?:_+[A-Z0-9]{1,16}){1,12}");
 
   private Secrets() {}
 
@@ -75,7 +76,13 @@ final class Secrets {
   }
 
   static String shownPath(String path) {
-    return LIKE_A_PATH.matcher(path).matches() ? path : "value not shown, as it may be a secret";
+    File file = new File(path);
+    File folder = file.getParentFile();
+    boolean real =
+        file.exists() || (folder != null && folder.getName().length() > 2 && folder.isDirectory());
+    return real || LIKE_A_PATH.matcher(path).matches()
+        ? Text.printable(path)
+        : "value not shown, as it may be a secret";
   }
 
   private static ConfigException tooLong(String source) {

@@ -56,6 +56,20 @@ class EndpointTest extends Fixture {
   }
 
   @Test
+  void anEchoOfTheEndpointsQueryIsHidden() {
+    server.usual = () -> new Step(400, "no route /?code=other-value");
+    Map<String, String> block =
+        Map.of(
+            "tokenEndpoint",
+            server.url + "?code=other-value",
+            "clientId",
+            "c",
+            "clientSecret",
+            "CANARY");
+    assertFails(provider("ClientCredentials", block), "code=***)");
+  }
+
+  @Test
   void aClosedPortIsNamed() {
     server.close();
     assertFails(client(), server.url, "cannot be reached: Connection refused");

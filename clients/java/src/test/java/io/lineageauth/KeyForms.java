@@ -128,6 +128,7 @@ final class KeyForms {
     return switch (change) {
       case "" -> text;
       case "crlf" -> text.replace("\n", "\r\n");
+      case "comment" -> "// prod\n" + text;
       case "bom" -> "\uFEFF" + text;
       case "escaped-newlines" -> text.replace("\n", "\\n");
       case "spaces-for-newlines" -> text.replace("\n", " ");
