@@ -9,7 +9,7 @@ import pytest
 from support import tools
 
 TEST_TOOLS = ("pytest", "responses", "hypothesis")
-PROVIDER_TESTS = ("vectors", "providers", "cache", "concurrency", "sandbox")
+PROVIDER_TESTS = ("vectors", "providers", "cache", "concurrency", "sandbox", "connections", "airflow_plugin", "send")
 OLDEST_LIBRARIES = (
     *("requests==2.31.0", "pyjwt==2.8.0", "cryptography==41.0.0", "fasteners==0.18"),
     *("platformdirs==3.0.0", "tqdm==4.64.0"),
@@ -36,7 +36,7 @@ def test_the_oldest_client_and_libraries():
     # This client imports pkg_resources without declaring it.
     programs = environment("oldest", "3.10", "openlineage-python==1.4.1", "setuptools<81", *OLDEST_LIBRARIES)
     files = [f"tests/unit/test_{name}.py" for name in PROVIDER_TESTS]
-    assert_tests_pass(programs, *files, "-k", "not sandbox_commands")  # which runs `check`
+    assert_tests_pass(programs, *files)
 
     with open("openlineage.yml", "w") as file:
         file.write("transport: {type: lineage_auth.HttpTransport, url: 'http://127.0.0.1:1'}")
@@ -45,10 +45,16 @@ def test_the_oldest_client_and_libraries():
     assert done.stdout == "built\n"
     assert "needs openlineage-python 1.38 or later" in done.stderr
 
+    with open("openlineage.yml", "w") as file:  # this client would silently send no credential
+        file.write("transport: {type: http, url: 'http://127.0.0.1:1', auth: {type: lineage_auth.Typo}}")
+    assert (
+        "does not load" in subprocess.run([programs / "lineage-auth", "check"], capture_output=True, text=True).stdout
+    )
+
 
 def test_the_oldest_client_for_the_transport():
     programs = environment("oldest-transport", "3.10", "openlineage-python==1.38.0")
-    files = [f"tests/unit/test_{name}.py" for name in ("transport", "backends", "send")]
+    files = [f"tests/unit/test_{name}.py" for name in ("transport", "backends")]
     assert_tests_pass(programs, *files, "-k", "not oauth2")  # a provider that came later
 
 

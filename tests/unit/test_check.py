@@ -191,7 +191,10 @@ OURS = {"type": "lineage_auth.ApiKeyTokenProvider", "apiKey": "file"}
             },
             {},
         ),
-        ({"__TRANSPORT__ENDPOINT": "merged", "__TRANSPORT__AUTH__apikey": "file"}, {"openlineage.yml": "a"}),
+        (
+            {"__TRANSPORT__ENDPOINT": "merged", "__TRANSPORT__TIMEOUT": "2.50", "__TRANSPORT__AUTH__apikey": "file"},
+            {"openlineage.yml": "a"},
+        ),
         ({"_CONFIG": "named.yml"}, {"named.yml": "a/", "openlineage.yml": "b/"}),
         ({"_CONFIG": "missing.yml"}, {"home/.openlineage/openlineage.yml": "c/"}),
         ({"_URL": "{url}", "_API_KEY": "k", "__TRANSPORT__TYPE": "composite"}, {}),

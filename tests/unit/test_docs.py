@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import lineage_auth
-from lineage_auth import settings, transport_config
+from lineage_auth import settings, transport, transport_config
 from lineage_auth.cli import main
 from lineage_auth.sandbox.server import Answer
 from support import keyforms, pki
@@ -56,7 +56,7 @@ def test_settings_reference():
     assert float(every["`timeout`"][2]) == settings.DEFAULT_TIMEOUT
     assert float(every["`deadline`"][2]) == transport_config.DEFAULT_DEADLINE
     assert set(code_in(page["The transport"])) >= set(transport_config.STOCK)
-    assert "{}.{} or later".format(*transport_config.OLDEST_CLIENT) in page["The transport"]
+    assert "{}.{} or later".format(*transport.OLDEST_CLIENT) in page["The transport"]
 
 
 def test_commands_reference():

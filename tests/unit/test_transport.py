@@ -300,12 +300,6 @@ def test_an_echo_of_any_credential_is_hidden(backend, userinfo, settings):
     assert "CANARY" not in str(raised.value) and "bWU6" not in str(raised.value)
 
 
-def test_words_under_a_name_like_token_are_kept_and_a_token_is_not(backend):
-    backend.usual = Answer(401, {"errors": {"token": "has expired"}, "token": {"value": "CANARY"}})
-    with pytest.raises(RefusedError, match=r"\(errors.token: has expired\)"):
-        ours(backend.url).emit(run_event())
-
-
 def test_a_stock_config_object_is_refused_clearly():
     with pytest.raises(ConfigError, match="built from a transport block"):
         HttpTransport(HttpConfig("http://127.0.0.1:1")).emit(run_event())

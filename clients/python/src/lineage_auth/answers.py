@@ -15,7 +15,7 @@ from lineage_auth.net import shown_url
 from lineage_auth.secrets import SENSITIVE_NAME, Secret, redact
 from lineage_auth.tokens import MAX_CLOCK_SKEW
 
-_SENTENCE = re.compile(r"[A-Za-z][a-z']{0,15}(,? [a-z']{1,15})+\.?")
+_SENTENCE = re.compile(r"[A-Za-z][a-z']{0,15}(,? [a-z']{1,15}){1,40}\.?")
 _PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<")
 _TELLING_NAME = re.compile(r"error|code|docs|message|reason|detail", re.I)
 

@@ -138,12 +138,24 @@ def _from_variables() -> Found | None:
     return _found(f"{_PREFIX} variables", document) if "transport" in document else None
 
 
+class _Spelt(float):
+    """A fraction that keeps its spelling, as the client's do: `1e5` may be a secret."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
 def _parsed(text: str) -> Any:
     try:
         value = json.loads(text)
     except ValueError:
         return text
-    return text if isinstance(value, float) else value  # the client keeps a float's spelling too
+    if isinstance(value, float):
+        value = _Spelt(value)
+        value.text = text
+    return value
 
 
 def _merged(under: Block, over: Block) -> Block:

@@ -13,6 +13,7 @@ from lineage_auth import adapter
 from lineage_auth.clock import Deadline
 from lineage_auth.errors import ConfigError, LineageAuthError, RefusedError, RouteError, UnavailableError, printable
 from lineage_auth.secrets import SENSITIVE_NAME, Secret, shown_path
+from lineage_auth.settings import Settings
 
 MAX_REPLY_BYTES = 1 << 20
 
@@ -20,9 +21,9 @@ MAX_REPLY_BYTES = 1 << 20
 class Client:
     """Talks to the server of `url`. Proxy and CA variables are read once, here."""
 
-    def __init__(
-        self, url: str, verify: bool | str, cert: str | None, key: str | None, *, direct: bool = False
-    ) -> None:
+    def __init__(self, url: str, tls: Settings, *, direct: bool = False) -> None:
+        verify = tls.get("verify", True) and tls.get("caCertPath", True)
+        cert, key = tls.get("clientCertPath"), tls.get("clientKeyPath")
         _check_tls_files(verify, cert, key)
         self.url = url
         with requests.Session() as session:

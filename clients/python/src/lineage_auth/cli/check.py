@@ -14,12 +14,13 @@ from lineage_auth.cache import policy
 from lineage_auth.cli import target, traps
 from lineage_auth.clock import Deadline
 from lineage_auth.config import Block
+from lineage_auth.delivery import Delivery
 from lineage_auth.errors import LineageAuthError, RefusedError, printable
 from lineage_auth.provider import Provider
 from lineage_auth.secrets import Secret
 from lineage_auth.settings import DEFAULT_TIMEOUT
 from lineage_auth.tokens import unverified_claims
-from lineage_auth.transport import HttpTransport
+from lineage_auth.transport import require_client
 from lineage_auth.transport_config import DEFAULT_DEADLINE
 
 _SCHEMA = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/RunEvent"
@@ -83,34 +84,36 @@ def check(path: str | None, name: str | None, send: bool, namespace: str | None,
 
 def _check_leg(report: Report, leg: Block, namespace: str | None) -> None:
     report.step = "config"
-    transport = target.transport_for(leg)
-    if not target.is_ours(leg):
+    delivery = target.delivery_for(leg)
+    if target.is_ours(leg):
+        require_client()
+    else:
         traps.refuse_what_the_stock_transport_would(leg)
-    for trap in traps.in_transport(leg, transport):
+    for trap in traps.in_transport(leg, delivery):
         report.warn(trap)
-    _check_credential(report, transport)
+    _check_credential(report, delivery)
 
     report.step = "backend"
-    connection = transport._connection()
+    connection = delivery.client
     # No credential and no event: this tries the name, the route and TLS, and reads the server's clock.
-    response = connection.request("HEAD", {}, None, Deadline(transport.timeout))
+    response = connection.request("HEAD", {}, None, Deadline(delivery.config.timeout))
     if trouble := answers.clock_trouble(response):
         report.warn(trouble)
     report.add("ok", f"{net.shown_url(connection.url)} is reachable")
     if namespace is not None:
         report.step = "send"
-        _send_event(report, transport, namespace)
+        _send_event(report, delivery, namespace)
 
 
-def _check_credential(report: Report, transport: HttpTransport) -> None:
-    provider, report.step = transport.config.auth, "secret"
-    if headers := secret_headers.read(transport._own.get("secretHeaders", {})):
+def _check_credential(report: Report, delivery: Delivery) -> None:
+    provider, report.step = delivery.config.provider, "secret"
+    if headers := secret_headers.read(delivery.config.secret_headers):
         report.add("ok", f"read the headers {', '.join(headers)}")
     if not isinstance(provider, Provider):
         report.step = "token"
-        if bearer := transport._bearer(Deadline(DEFAULT_DEADLINE)):
+        if bearer := delivery.bearer(Deadline(DEFAULT_DEADLINE)):
             report.add("ok", f"{type(provider).__name__} gave {_describe(Secret(bearer.removeprefix('Bearer ')))}")
-        elif not headers and not transport.config.custom_headers:
+        elif not headers and not delivery.config.headers:
             report.warn("No credential is configured. Add an auth block if the backend needs one.")
         return
 
@@ -139,7 +142,7 @@ def _describe(token: Secret) -> str:
     return f"a token ({named})" if named else "a token"
 
 
-def _send_event(report: Report, transport: HttpTransport, namespace: str) -> None:
+def _send_event(report: Report, delivery: Delivery, namespace: str) -> None:
     event = {
         "eventType": "OTHER",
         "eventTime": datetime.now(timezone.utc).isoformat(),
@@ -148,7 +151,7 @@ def _send_event(report: Report, transport: HttpTransport, namespace: str) -> Non
         "producer": "urn:lineage-auth",
         "schemaURL": _SCHEMA,
     }
-    receipt = transport._post(json.dumps(event), Deadline(transport._own.get("deadline", DEFAULT_DEADLINE)))
+    receipt = delivery.post(json.dumps(event), Deadline(delivery.config.deadline))
     if refusal := receipt.refusal():
         raise refusal
     for _, reason in receipt.failures(1):

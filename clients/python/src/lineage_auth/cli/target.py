@@ -14,8 +14,8 @@ from openlineage.client.utils import try_import_from_string
 
 from lineage_auth import config, settings, transport_config
 from lineage_auth.config import Block, Found
+from lineage_auth.delivery import Delivery
 from lineage_auth.errors import ConfigError, log, printable
-from lineage_auth.transport import HttpTransport
 
 STOCK_TYPES = ("http", "async_http", "openlineage.client.transport.http.HttpTransport")
 
@@ -90,22 +90,19 @@ def is_ours(leg: Block) -> bool:
     return leg.get("type") in ("lineage_auth.HttpTransport", "lineage_auth.transport.HttpTransport")
 
 
-def transport_for(leg: Block, endpoint: str | None = None) -> HttpTransport:
-    """Our transport, aimed where `leg` would send."""
+def delivery_for(leg: Block, endpoint: str | None = None) -> Delivery:
+    """Aimed where `leg` would send."""
     if not is_ours(leg):
         leg = {name: value for name, value in leg.items() if _stock_reads(name)}
     if endpoint is not None:
         leg = {name: value for name, value in leg.items() if settings.fold(name) != "endpoint"} | {"endpoint": endpoint}
     if not is_ours(leg) and isinstance(url := leg.get("url"), str):
-        with contextlib.suppress(ValueError):  # the transport names a bad URL
+        with contextlib.suppress(ValueError):  # `parse` names a bad URL
             leg |= {
                 "url": urljoin(url.strip(), str(leg.get("endpoint", transport_config.DEFAULT_ENDPOINT) or "")),
                 "endpoint": "",
             }
-    transport = HttpTransport(HttpTransport.config_class.from_dict(leg))
-    if transport._fault:
-        raise transport._fault
-    return transport
+    return Delivery(transport_config.parse(leg, log.warning))
 
 
 def exit_code(error: Exception) -> int:

@@ -17,7 +17,7 @@ from lineage_auth.tokens import unverified_claims
 @click.option("--decode", is_flag=True, help="Show the token's claims, unverified, instead of the token.")
 def token(path: str | None, name: str | None, decode: bool) -> None:
     """Print the bare token, for curl."""
-    bearer = target.transport_for(target.one_leg(path, name))._bearer(Deadline(3600))
+    bearer = target.delivery_for(target.one_leg(path, name)).bearer(Deadline(3600))
     if not bearer:
         raise ConfigError("The transport has no auth block, so there is no token. Add one.")
     value = bearer.removeprefix("Bearer ")

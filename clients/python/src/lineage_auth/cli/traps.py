@@ -12,20 +12,20 @@ from urllib3.util import Retry
 from lineage_auth import config, net, settings, transport_config
 from lineage_auth.cli.target import is_ours
 from lineage_auth.config import Block
+from lineage_auth.delivery import Delivery
 from lineage_auth.errors import ConfigError, printable
 from lineage_auth.grants.endpoint import is_loopback
 from lineage_auth.secrets import SENSITIVE_NAME, shown_path
 from lineage_auth.settings import Settings
-from lineage_auth.transport import HttpTransport
 
 _USE_OURS = "set transport.type to lineage_auth.HttpTransport"
 
 
 def refuse_what_the_stock_transport_would(leg: Block) -> None:
-    """Ours, which the commands send with, is more lenient about types."""
+    """The commands themselves are more lenient about types."""
     verify = leg.get("verify", True)
     for name, usable, remedy in (
-        ("timeout", isinstance(leg.get("timeout", 5), int | float) or _from_variable("TIMEOUT"), "Give a number"),
+        ("timeout", isinstance(leg.get("timeout", 5), int | float), "Give a number"),
         ("verify", not isinstance(verify, str) or os.path.exists(verify), "Give true or false, with no quotes"),
         ("compression", leg.get("compression") in (None, "", "gzip"), "Write gzip in lower case"),
         ("auth", isinstance(leg.get("auth", {}), dict), "Fill it in, or remove it"),
@@ -42,8 +42,8 @@ def in_config(transport: Block) -> Iterator[str]:
             yield f"The file transport cannot write {printable(path)}. Create its folder, writable by this user."
 
 
-def in_transport(leg: Block, transport: HttpTransport) -> Iterator[str]:
-    url, headers = transport.url, transport.config.custom_headers
+def in_transport(leg: Block, delivery: Delivery) -> Iterator[str]:
+    url, headers = delivery.url, delivery.config.headers
     if os.environ.get("OPENLINEAGE_DISABLED", "").strip().lower() == "true":
         yield "OPENLINEAGE_DISABLED is true, so the client sends nothing. Unset it."
     if leg["type"] == "async_http" and (find_spec("airflow") or "AIRFLOW_HOME" in os.environ):
@@ -63,21 +63,23 @@ def in_transport(leg: Block, transport: HttpTransport) -> Iterator[str]:
                 f"custom_headers holds a secret ({printable(name)}), which is logged at DEBUG and copied into Spark. "
                 f"Move it to secretHeaders{'' if is_ours(leg) else f', and {_USE_OURS}'}."
             )
-    if transport_config.join(url, transport.endpoint).count("/v1/lineage") > 1:
+    if url.count("/v1/lineage") > 1:
         yield "url already ends in the route, which is added to it again. Give only the base in url."
     parts = urlsplit(url)
     if "@" in parts.netloc:
         yield "url holds a credential, which is logged and replaces the bearer. Move it to the auth block."
     if parts.scheme == "http" and not is_loopback(parts.hostname or ""):
         yield "url is plain http, so anyone on the network can read the credential. Use https."
-    if transport._own.get("verify") is False:
+    if delivery.config.tls.get("verify") is False:
         yield "The backend's certificate is not verified. Remove verify, and set sslContext.caCertPath."
-    if type(transport.config.auth).__name__ == "ApiKeyTokenProvider" and hasattr(transport.config.auth, "api_key"):
+    if type(delivery.config.provider).__name__ == "ApiKeyTokenProvider" and hasattr(
+        delivery.config.provider, "api_key"
+    ):
         yield (
             "Airflow's Spark injection copies the built-in api_key into Spark's config in clear. "
             "If you use that, set auth.type to lineage_auth.ApiKeyTokenProvider."
         )
-    for name, source in transport._own.get("secretHeaders", {}).items():
+    for name, source in delivery.config.secret_headers.items():
         if isinstance(source, dict) and "file" in source:
             yield from _readable_by_all(f"secretHeaders.{printable(name)}", settings.path("file", source["file"]))
 
@@ -93,11 +95,6 @@ def in_auth(given: Settings) -> Iterator[str]:
 def _readable_by_all(setting: str, path: str) -> Iterator[str]:
     if os.name == "posix" and os.path.isfile(path) and os.stat(path).st_mode & 0o004:
         yield f"{setting} ({shown_path(path)}) is world-readable. Run chmod 600 on it."
-
-
-def _from_variable(name: str) -> bool:
-    # There `config` keeps a fraction as text, and the client does not.
-    return any(key.startswith("OPENLINEAGE__") and key.upper().endswith(f"__{name}") for key in os.environ)
 
 
 def _makes_a_retry(options: Any) -> bool:

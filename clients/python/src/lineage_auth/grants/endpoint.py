@@ -91,14 +91,8 @@ def _client(settings: Settings, url: str) -> net.Client:
             f"{net.shown_url(url)} is plain http, which would expose the credential. "
             "Use https, or set allowInsecureHttp on a network that you trust."
         )
-    return net.Client(
-        url,
-        settings.get("verify", True) and settings.get("caCertPath", True),
-        settings.get("clientCertPath"),
-        settings.get("clientKeyPath"),
-        # Plain http to loopback is safe only while it stays on this machine.
-        direct=plain and is_loopback(parts.hostname or ""),
-    )
+    # Plain http to loopback is safe only while it stays on this machine.
+    return net.Client(url, settings, direct=plain and is_loopback(parts.hostname or ""))
 
 
 def is_loopback(host: str) -> bool:

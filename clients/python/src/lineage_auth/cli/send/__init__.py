@@ -63,7 +63,7 @@ def send(
     sender = None
     if not dry_run:
         sender = Sender(
-            target.transport_for(target.one_leg(path, name), endpoint),
+            target.delivery_for(target.one_leg(path, name), endpoint),
             as_array=bool(batch_size or envelope),
             envelope=envelope,
             may_split=size is not None,

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from lineage_auth import clock
 from lineage_auth.clock import Deadline
+from lineage_auth.delivery import Delivery
 from lineage_auth.errors import log
-from lineage_auth.transport import HttpTransport
 from lineage_auth.transport_config import DEFAULT_DEADLINE
 
 # Refusals of these events. After any other, the next request would fare no better.
@@ -36,7 +36,7 @@ class Rate:
 
 @dataclass
 class Sender:
-    transport: HttpTransport
+    delivery: Delivery
     as_array: bool
     envelope: str | None
     may_split: bool
@@ -49,8 +49,8 @@ class Sender:
         if self.rate:
             self.rate.wait_for(len(events))
         # The last try may start as the time for retries ends.
-        deadline = Deadline(self.retry_for + DEFAULT_DEADLINE + self.transport.timeout)
-        receipt = self.transport._post(self._body(events), deadline, Deadline(self.retry_for))
+        deadline = Deadline(self.retry_for + DEFAULT_DEADLINE + self.delivery.config.timeout)
+        receipt = self.delivery.post(self._body(events), deadline, Deadline(self.retry_for))
         if receipt.status == 413 and self.may_split and len(events) > 1:
             yield from self.send(events[: len(events) // 2])
             yield from self.send(events[len(events) // 2 :])
