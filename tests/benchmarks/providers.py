@@ -1,6 +1,7 @@
 """Client credentials beside the client's built-in `oauth2` provider."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -48,12 +49,13 @@ print([statistics.median(times) for times in zip(*[[in_fork(block) for block in 
 
 def rows():
     with tempfile.TemporaryDirectory() as folder, Sandbox(Path(folder)) as box:
-        ours = box.auth["ClientCredentialsTokenProvider"] | {"cacheDir": folder}
+        ours = box.auth["ClientCredentialsTokenProvider"]
         blocks = [ours, ours | {"type": "oauth2", "clientSecret": box.issuer.client_secret}]
 
         def measure(script, scale):
             command = [sys.executable, "-c", PRELUDE + script, json.dumps(blocks)]
-            return [value * scale for value in json.loads(subprocess.check_output(command, env=tools.MACHINE_ENV))]
+            env = tools.MACHINE_ENV | {"XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"]}
+            return [value * scale for value in json.loads(subprocess.check_output(command, env=env))]
 
         def requests_for(block):
             box.issuer.requests = 0

@@ -12,7 +12,7 @@ TEST_TOOLS = ("pytest", "responses", "hypothesis")
 PROVIDER_TESTS = ("vectors", "providers", "cache", "concurrency", "sandbox", "connections", "airflow_plugin", "send")
 OLDEST_LIBRARIES = (
     *("requests==2.31.0", "pyjwt==2.8.0", "cryptography==41.0.0", "fasteners==0.18"),
-    *("platformdirs==3.0.0", "tqdm==4.64.0"),
+    "tqdm==4.64.0",
 )
 
 

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from lineage_auth import ClientCredentialsTokenProvider, LineageAuthError, RefusedError, UnavailableError
 from lineage_auth.cache import memory, policy
 from lineage_auth.cache.entry import Entry, Failure
+from lineage_auth.cache.files import FileStore
 from lineage_auth.cache.seal import Seal
 from lineage_auth.clock import Deadline
 from lineage_auth.errors import RouteError
@@ -217,6 +218,24 @@ def test_files_are_private_and_sealed(block):
     assert stat.S_IMODE(entry.parent.stat().st_mode) == 0o700
     assert {stat.S_IMODE(path.stat().st_mode) for path in entry.parent.iterdir()} == {0o600}
     assert b"token" not in entry.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("platform", "variables", "folder"),
+    [
+        ("linux", {"XDG_CACHE_HOME": "relative"}, "home/.cache"),
+        ("linux", {"XDG_CACHE_HOME": "{tmp}/xdg"}, "xdg"),
+        ("darwin", {"XDG_CACHE_HOME": ""}, "home/Library/Caches"),
+        ("win32", {"LOCALAPPDATA": "{tmp}/local"}, "local"),
+    ],
+)
+def test_the_default_folder(monkeypatch, tmp_path, platform, variables, folder):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value.format(tmp=tmp_path))
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.platform", platform)
+        FileStore("0" * 64, None).write(b"", 60)
+    assert [entry.parent for entry in entries(".")] == [Path(folder, "lineage-auth")]
 
 
 def test_memory_mode_writes_nothing_and_is_shared_in_the_process(server, block):

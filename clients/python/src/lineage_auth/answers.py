@@ -12,7 +12,7 @@ from requests import Response
 from lineage_auth import clock
 from lineage_auth.errors import printable
 from lineage_auth.net import shown_url
-from lineage_auth.secrets import SENSITIVE_NAME, Secret, redact
+from lineage_auth.secrets import Secret, is_sensitive, redact
 from lineage_auth.tokens import MAX_CLOCK_SKEW
 
 _SENTENCE = re.compile(r"[A-Za-z][a-z']{0,15}(,? [a-z']{1,15}){1,40}\.?")
@@ -83,7 +83,7 @@ def _flatten(name: str, value: object, depth: int) -> Iterator[tuple[str, object
             for key, item in value.items() if isinstance(value, dict) else enumerate(value[:12]):
                 yield from _flatten(f"{name}.{key}" if name else str(key), item, depth - 1)
     # Under a name like `token`, only a plain sentence is repeated.
-    elif value not in (None, "") and (not SENSITIVE_NAME.search(name) or _SENTENCE.fullmatch(str(value))):
+    elif value not in (None, "") and (not is_sensitive(name) or _SENTENCE.fullmatch(str(value))):
         yield name, value
 
 

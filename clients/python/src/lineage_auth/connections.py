@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from lineage_auth import airflow_lookup, clock, settings
 from lineage_auth.errors import ConfigError, LineageAuthError, UnavailableError, log, printable
-from lineage_auth.secrets import SENSITIVE_NAME
-from lineage_auth.settings import Settings, Warn
+from lineage_auth.secrets import is_sensitive
+from lineage_auth.settings import Fields, Settings, Warn
 
 KEEP_SECONDS = 60
 
@@ -37,14 +37,6 @@ class Connection(NamedTuple):
         return f"Connection '{printable(self.name)}'"
 
 
-class Fields(NamedTuple):
-    """The settings that a Connection's login, password and host stand for."""
-
-    login: str | None
-    password: str
-    host: str | None
-
-
 _kept: dict[str, tuple[float, Connection | LineageAuthError]] = {}
 
 
@@ -70,6 +62,7 @@ def find(conn_id: str) -> Connection:
 
 def merge(block: Settings, connection: Connection, names: Iterable[str], fields: Fields, warn: Warn) -> Settings:
     """`block`, with what it lacks taken from the Connection."""
+    login, password, host = fields
     extras = connection.extras()
     try:
         offered = settings.parse(extras, names, lambda text: warn(f"In the extras of {connection}: {text}"))
@@ -82,15 +75,14 @@ def merge(block: Settings, connection: Connection, names: Iterable[str], fields:
                 f"The extras of {connection} set {name}, which a Connection may not. Move it to the auth block."
             )
 
-    password = fields.password
     if password == "clientSecret":
         method = block.get("clientAuthMethod", offered.get("clientAuthMethod", ""))
         password = {"private_key_jwt": "credential", "federated_token": "federatedToken"}.get(method, password)
     gaps = {}
     for field, setting, value in (
-        ("login", fields.login, connection.login),
+        ("login", login, connection.login),
         ("password", password, connection.password),
-        ("host", None if offered.given(*_ENDPOINTS) else fields.host, connection.url),
+        ("host", None if offered.given(*_ENDPOINTS) else host, connection.url),
     ):
         if setting and value.strip():
             offered[setting] = settings.KINDS[setting](setting, value)
@@ -100,11 +92,10 @@ def merge(block: Settings, connection: Connection, names: Iterable[str], fields:
     for rivals in (_ENDPOINTS, _CLIENT_CREDENTIALS, *((name,) for name in settings.SECRETS)):
         if block.given(*rivals):
             offered = offered.without(*rivals)
-    holds_a_secret = block.given(*_CREDENTIALS) or any(map(SENSITIVE_NAME.search, block.get("extraParams", ())))
+    holds_a_secret = block.given(*_CREDENTIALS) or any(map(is_sensitive, block.get("extraParams", ())))
     if offered.given(*_ENDPOINTS) and holds_a_secret:
         raise ConfigError(
-            f"{connection} may not choose where a secret from the auth block is sent. "
-            f"Set {fields.host} in the auth block too."
+            f"{connection} may not choose where a secret from the auth block is sent. Set {host} in the auth block too."
         )
     merged = Settings(offered | block)
     merged.gaps = gaps

@@ -12,7 +12,7 @@ import requests
 from lineage_auth import adapter
 from lineage_auth.clock import Deadline
 from lineage_auth.errors import ConfigError, LineageAuthError, RefusedError, RouteError, UnavailableError, printable
-from lineage_auth.secrets import SENSITIVE_NAME, Secret, shown_path
+from lineage_auth.secrets import Secret, is_sensitive, shown_path
 from lineage_auth.settings import Settings
 
 MAX_REPLY_BYTES = 1 << 20
@@ -70,7 +70,7 @@ def shown_url(url: str) -> str:
 def secrets_in(request: requests.PreparedRequest, secret_headers: Iterable[str] = ()) -> list[Secret]:
     """What may be a credential in the headers and the URL of a request."""
     url, named = urlsplit(request.url or ""), {name.lower() for name in secret_headers}
-    found = [str(v) for name, v in request.headers.items() if name.lower() in named or SENSITIVE_NAME.search(name)]
+    found = [str(v) for name, v in request.headers.items() if name.lower() in named or is_sensitive(name)]
     found += [value for name, value in parse_qsl(url.query) if name != "grant_type" and len(value) > 7]
     found.append(unquote(url.password or ""))
     return [Secret(re.sub("(?i)^(bearer|basic) ", "", value)) for value in found if value]

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 from openlineage.client.transport.http import TokenProvider
 
-from lineage_auth import clock, connections, settings
+from lineage_auth import clock, settings
 from lineage_auth.clock import Deadline
 from lineage_auth.errors import ConfigError, log, outward
 from lineage_auth.secrets import Secret
-from lineage_auth.settings import DEFAULT_TIMEOUT, Settings, Warn
+from lineage_auth.settings import DEFAULT_TIMEOUT, Fields, Settings, Warn
 from lineage_auth.tokens import Freshness, Token
 
 # How long a bearer is handed out again before secrets and cache get another look.
@@ -23,7 +23,7 @@ class Provider(TokenProvider):
 
     grant: ClassVar[str]  # a module in `grants`
     names: ClassVar[tuple[str, ...]]
-    connection_fields: ClassVar[connections.Fields]
+    connection_fields: ClassVar[Fields]
 
     def __init__(self, config: Any) -> None:
         # No checks and no I/O: an exception here would stop dbt-ol before dbt runs.
@@ -65,6 +65,8 @@ class Provider(TokenProvider):
         block = settings.parse(self._block, self.names, warn)
         if "connId" not in block:
             return block
+        from lineage_auth import connections
+
         return connections.merge(block, connections.find(block["connId"]), self.names, self.connection_fields, warn)
 
     def fetch(self, given: Settings, deadline: Deadline) -> Token:
@@ -78,7 +80,7 @@ class Provider(TokenProvider):
 
         Seal(self.grant, Settings())  # OpenSSL starts up at its first use
         ours = ("lineage_auth.cache.policy", f"lineage_auth.grants.{self.grant}")
-        for module in (*ours, "platformdirs", "fasteners", "jwt"):
+        for module in (*ours, "fasteners", "jwt"):
             import_module(module)
         given = self.settings(lambda _: None)
         if given.given("credential"):

@@ -5,10 +5,8 @@ import re
 import sys
 from functools import cached_property
 
-from lineage_auth import clock, connections, settings
-from lineage_auth.airflow_lookup import NoSuchConnectionError
+from lineage_auth import clock, settings
 from lineage_auth.clock import Deadline
-from lineage_auth.connections import Fields
 from lineage_auth.errors import ConfigError, LineageAuthError
 from lineage_auth.provider import Provider
 from lineage_auth.secrets import Secret
@@ -26,7 +24,7 @@ class ServiceKeyTokenProvider(Provider):
 
     grant = "service_key"
     names = (*_KEY, "issuer", "subject", "audience", "lifetime", "claims", *_CACHED)
-    connection_fields = Fields(None, "credential", None)
+    connection_fields = (None, "credential", None)
 
 
 class ClientCredentialsTokenProvider(Provider):
@@ -37,7 +35,7 @@ class ClientCredentialsTokenProvider(Provider):
         *("clientId", "clientSecret", "clientAuthMethod", "federatedToken", "assertionCertPath"),
         *("audience", "resource", "extraParams", *_OAUTH),
     )
-    connection_fields = Fields("clientId", "clientSecret", "tokenEndpoint")
+    connection_fields = ("clientId", "clientSecret", "tokenEndpoint")
 
 
 class TokenExchangeTokenProvider(Provider):
@@ -53,7 +51,7 @@ class JwtBearerTokenProvider(Provider):
 
     grant = "jwt_bearer"
     names = ("issuer", "subject", "targetAudience", *_OAUTH)
-    connection_fields = Fields(None, "credential", "tokenEndpoint")
+    connection_fields = (None, "credential", "tokenEndpoint")
 
 
 class SnowflakeTokenProvider(Provider):
@@ -61,7 +59,7 @@ class SnowflakeTokenProvider(Provider):
 
     grant = "snowflake"
     names = (*_KEY, "account", "user", *_CACHED)
-    connection_fields = Fields("user", "credential", None)
+    connection_fields = ("user", "credential", None)
 
 
 class AccessKeySecretKeyTokenProvider(Provider):
@@ -69,9 +67,12 @@ class AccessKeySecretKeyTokenProvider(Provider):
 
     grant = "access_key"
     names = ("accessKey", "secretKey", "url", "tokenEndpoint", "clientId", *_CALLS_OUT, *_CACHED)
-    connection_fields = Fields("accessKey", "secretKey", "url")
+    connection_fields = ("accessKey", "secretKey", "url")
 
     def settings(self, warn: Warn) -> Settings:
+        from lineage_auth import connections
+        from lineage_auth.airflow_lookup import NoSuchConnectionError
+
         block = settings.parse(self._block, self.names, warn)
         try:
             connection = connections.find(block.get("connId", "acceldata_connection"))
@@ -112,7 +113,7 @@ class ApiKeyTokenProvider(Provider):
     """A static token that stays out of the config, and follows rotation."""
 
     names = ("apiKey", "connId")
-    connection_fields = Fields(None, "apiKey", None)
+    connection_fields = (None, "apiKey", None)
 
     def fetch(self, given: Settings, deadline: Deadline) -> Token:
         key = re.sub(r"(?i)^bearer +", "", given.require("apiKey").reveal())

@@ -1,6 +1,5 @@
 """A secret that cannot be printed, where one comes from, and how one is kept out of text."""
 
-import html
 import json
 import os
 import re
@@ -11,14 +10,12 @@ from urllib.parse import quote, quote_plus
 from lineage_auth.errors import ConfigError, printable
 
 MAX_BYTES = 1 << 20
-# Names of fields and headers whose values are taken to be secret.
-SENSITIVE_NAME = re.compile(r"secret|passw|token|assertion|authorization|cookie|(api|access).?key", re.I)
 
 # People paste a secret where its path or variable belongs, so only what looks right is repeated.
 _WORD = r"(?:[A-Z]?[a-z]{1,20}[0-9]{0,4}|[A-Z]{1,12}|[0-9]{1,4})"
-_LIKE_A_PATH = re.compile(rf"(?=.*[/\\.])[/\\~.]*{_WORD}(?:[/\\:. _-]+{_WORD}){{1,20}}")
-_LIKE_A_VARIABLE = re.compile(r"[A-Z]{1,16}|[A-Z][A-Z0-9]{0,15}(?:_+[A-Z0-9]{1,16}){1,12}")
-_JWT = re.compile(r"eyJ[\w-]{8,}(?:\.[\w-]*){0,4}")
+_LIKE_A_PATH = rf"(?=.*[/\\.])[/\\~.]*{_WORD}(?:[/\\:. _-]+{_WORD}){{1,20}}"
+_LIKE_A_VARIABLE = r"[A-Z]{1,16}|[A-Z][A-Z0-9]{0,15}(?:_+[A-Z0-9]{1,16}){1,12}"
+_JWT = r"eyJ[\w-]{8,}(?:\.[\w-]*){0,4}"
 _ECHO_LENGTH = 12
 
 
@@ -46,13 +43,13 @@ def from_text(source: str, text: str) -> Secret:
     text = text.strip().removeprefix("\ufeff").strip()
     if not text:
         raise ConfigError(f"{source} is empty. Put the secret in it.")
-    if re.search("[\0\ud800-\udfff]", text):
+    if "\0" in text or text.encode(errors="replace").decode() != text:
         raise ConfigError(f"{source} is not UTF-8 text. Save it as UTF-8.")
     return Secret(text)
 
 
 def from_env(setting: str, variable: str) -> Secret:
-    shown = variable if _LIKE_A_VARIABLE.fullmatch(variable) else "a variable"
+    shown = variable if re.fullmatch(_LIKE_A_VARIABLE, variable) else "a variable"
     if variable not in os.environ:
         raise ConfigError(
             f"{setting} names {shown}, which is not set in this process. "
@@ -76,14 +73,21 @@ def from_file(setting: str, path: str) -> Secret:
     return from_text(source, data.decode(errors="surrogateescape"))
 
 
+def is_sensitive(name: str) -> bool:
+    """Whether the value of a field or header with this name is taken to be secret."""
+    return bool(re.search(r"(?i)secret|passw|token|assertion|authorization|cookie|(api|access).?key", name))
+
+
 def shown_path(path: str) -> str:
     folder = os.path.dirname(path)
     real = os.path.exists(path) or (folder.strip("/.") and os.path.isdir(folder))
-    return printable(path) if real or _LIKE_A_PATH.fullmatch(path) else "value not shown, as it may be a secret"
+    return printable(path) if real or re.fullmatch(_LIKE_A_PATH, path) else "value not shown, as it may be a secret"
 
 
 def redact(text: str, secrets: Iterable[Secret]) -> str:
     """`text` without any JWT, and without any of `secrets`, be it escaped or cut short."""
+    import html
+
     hidden = [False] * len(text)
     for secret in secrets:
         raw = secret.reveal()
@@ -94,4 +98,4 @@ def redact(text: str, secrets: Iterable[Secret]) -> str:
                 if text[start : start + width] in form:
                     hidden[start : start + width] = [True] * width
     marked = "".join("\0" if hide else c for c, hide in zip(text, hidden, strict=True))
-    return _JWT.sub("***", re.sub("\0+", "***", marked))
+    return re.sub(_JWT, "***", re.sub("\0+", "***", marked))

@@ -11,6 +11,8 @@ from lineage_auth import secrets
 from lineage_auth.errors import ConfigError
 
 Warn = Callable[[str], None]
+# The settings that a Connection's login, password and host stand for.
+Fields = tuple[str | None, str, str | None]
 
 DEFAULT_TIMEOUT = 4.0
 CLIENT_AUTH_METHODS = (

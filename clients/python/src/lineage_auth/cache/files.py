@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import stat
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 from lineage_auth import clock
 from lineage_auth.cache.store import MAX_ENTRY_BYTES
 
-_OUR_FILE = re.compile(r"[0-9a-f]{64}\.(entry|lock|\w+\.tmp)")
+_OUR_FILE = r"[0-9a-f]{64}\.(entry|lock|\w+\.tmp)"
 _PRUNE_AFTER = 3600
 
 
@@ -19,11 +20,7 @@ class FileStore:
     sees_death = True
 
     def __init__(self, name: str, folder: str | None) -> None:
-        if folder is None:
-            import platformdirs
-
-            folder = platformdirs.user_cache_dir("lineage-auth", appauthor=False)
-        self._entry = _private_folder(Path(folder)) / f"{name}.entry"
+        self._entry = _private_folder(Path(folder) if folder else _user_cache() / "lineage-auth") / f"{name}.entry"
         self._lock_path = self._entry.with_suffix(".lock")
         self._held: Any = None
 
@@ -46,7 +43,7 @@ class FileStore:
             os.utime(self._lock_path, (now, now + keep_for))
         for path in self._entry.parent.iterdir():
             with contextlib.suppress(OSError):
-                if _OUR_FILE.fullmatch(path.name) and path.stat().st_mtime < now - _PRUNE_AFTER:
+                if re.fullmatch(_OUR_FILE, path.name) and path.stat().st_mtime < now - _PRUNE_AFTER:
                     path.unlink()
 
     def try_lock(self) -> bool:
@@ -65,6 +62,15 @@ class FileStore:
     def close(self) -> None:
         if self._held:
             self._held.release()
+
+
+def _user_cache() -> Path:
+    # Not platformdirs, whose import would add a fifth to a fork's first bearer.
+    variable, usual = {"win32": ("LOCALAPPDATA", "AppData/Local"), "darwin": ("XDG_CACHE_HOME", "Library/Caches")}.get(
+        sys.platform, ("XDG_CACHE_HOME", ".cache")
+    )
+    named = os.environ.get(variable, "")
+    return Path(named) if os.path.isabs(named) else Path.home() / usual
 
 
 def _private_folder(folder: Path) -> Path:

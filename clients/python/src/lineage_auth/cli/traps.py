@@ -15,7 +15,7 @@ from lineage_auth.config import Block
 from lineage_auth.delivery import Delivery
 from lineage_auth.errors import ConfigError, printable
 from lineage_auth.grants.endpoint import is_loopback
-from lineage_auth.secrets import SENSITIVE_NAME, shown_path
+from lineage_auth.secrets import is_sensitive, shown_path
 from lineage_auth.settings import Settings
 
 _USE_OURS = "set transport.type to lineage_auth.HttpTransport"
@@ -58,7 +58,7 @@ def in_transport(leg: Block, delivery: Delivery) -> Iterator[str]:
         if leg.get("auth") and get_netrc_auth(url):
             yield f"An entry in .netrc replaces the bearer. Remove it, point NETRC at an empty file, or {_USE_OURS}."
     for name, value in headers.items():
-        if SENSITIVE_NAME.search(name) or value.lower().startswith(("bearer ", "basic ")):
+        if is_sensitive(name) or value.lower().startswith(("bearer ", "basic ")):
             yield (
                 f"custom_headers holds a secret ({printable(name)}), which is logged at DEBUG and copied into Spark. "
                 f"Move it to secretHeaders{'' if is_ours(leg) else f', and {_USE_OURS}'}."

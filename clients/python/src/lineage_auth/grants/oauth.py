@@ -9,7 +9,7 @@ from lineage_auth import clock
 from lineage_auth.clock import Deadline
 from lineage_auth.errors import ConfigError
 from lineage_auth.grants import discovery, endpoint
-from lineage_auth.secrets import SENSITIVE_NAME, Secret
+from lineage_auth.secrets import Secret, is_sensitive
 from lineage_auth.settings import Settings
 from lineage_auth.tokens import Token, unverified_claims
 
@@ -44,7 +44,7 @@ def request_token(
             raise ConfigError(f"extraParams cannot set {name}. Remove it there, and use its own setting.")
         values = [v if isinstance(v, str) else json.dumps(v) for v in (value if isinstance(value, list) else [value])]
         fields[name] = values
-        if SENSITIVE_NAME.search(name):
+        if is_sensitive(name):
             secrets = [*secrets, *map(Secret, values)]
     url = discovery.token_endpoint(settings, deadline, mutual_tls=method == "tls_client_auth")
 
