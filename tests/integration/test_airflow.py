@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from lineage_auth.sandbox import AUDIENCE, Sandbox
+from lineage_auth.sandbox import Sandbox
 from lineage_auth.sandbox.issuer import CLIENT_ID, Issuer
 from lineage_auth.secrets import Secret
 from lineage_auth.tokens import unverified_claims
@@ -184,9 +184,9 @@ def lasting(airflow, tmp_path_factory):
         wait_for_end(box, "one")
         before = list(box.receiver.received)
 
-        rotated = Issuer("rotated", AUDIENCE, 3600)
+        rotated = Issuer("rotated", box.receiver, 3600)
         box.receiver.trust("rotated", rotated.jwks)
-        box.routes["POST /oauth/token"] = rotated.client_credentials
+        box.routes["POST /oauth/token"] = rotated.oauth
         airflow.save_connections(lineage_login=login(box) | {"password": rotated.client_secret})
         yield SimpleNamespace(
             box=box, env=env, path=path, first=first, before=before, rotated=rotated, rotated_at=time.monotonic()
