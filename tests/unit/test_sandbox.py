@@ -107,7 +107,7 @@ def test_the_sandbox_commands_configs_work():
         subprocess.Popen(command, stdout=out, stderr=subprocess.PIPE, text=True) as process,
     ):
         try:
-            process.stderr.readline()
+            assert any(line.startswith("Serving") for line in process.stderr)
             transports = [config["transport"] for config in yaml.safe_load_all(Path("configs").read_text())]
             key = Path(transports[0]["auth"]["credentialFile"])
             transports.append(transports[0] | {"auth": transports[0]["auth"] | {"credentialFile": "mine.dev.lakey"}})
