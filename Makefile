@@ -30,6 +30,7 @@ test-python: .venv/dev
 
 test-java:
 	$(MVN) verify
+	@! grep -l '<skipped' clients/java/target/surefire-reports/*.xml  # a skipped test fails
 
 test-integration: .venv/dev
 	$(BIN)/pytest tests/integration --durations=10
