@@ -36,8 +36,7 @@ def serve():
     with tempfile.TemporaryDirectory(prefix="postgres-") as name:
         folder, port = Path(name), free_port()
         programs, data = folder / "programs/bin", folder / "data"
-        create = ("micromamba", "create", "--yes", "--override-channels", "--channel", "conda-forge")
-        tools.install(*create, "--prefix", programs.parent, "postgresql=16")
+        tools.conda_into(programs.parent, "postgresql=16")
         options = {"cwd": folder, "env": {}}
         if os.geteuid() == 0:
             shutil.chown(folder, "nobody")

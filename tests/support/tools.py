@@ -47,5 +47,18 @@ def venv(name, *requirements, python=sys.executable):
 
 def conda(name, *packages):
     """The `bin` of programs from conda-forge."""
-    command = ("micromamba", "create", "--yes", "--override-channels", "--channel", "conda-forge")
-    return once(name, packages, lambda folder: install(*command, "--prefix", folder, *packages)) / "bin"
+    return once(name, packages, lambda folder: conda_into(folder, *packages)) / "bin"
+
+
+def conda_into(folder, *packages):
+    install(
+        "micromamba",
+        "create",
+        "--yes",
+        "--override-channels",
+        "--channel",
+        "conda-forge",
+        "--prefix",
+        folder,
+        *packages,
+    )

@@ -61,15 +61,16 @@ def find_config(path: str | None) -> Found:
 
 
 def http_legs(found: Found, name: str | None) -> list[tuple[str, Block]]:
-    legs = [(key, leg) for key, leg in config.legs(found.transport) if is_ours(leg) or leg.get("type") in STOCK_TYPES]
-    for _, leg in config.legs(found.transport):
+    every = list(config.legs(found.transport))
+    legs = [(key, leg) for key, leg in every if is_ours(leg) or leg.get("type") in STOCK_TYPES]
+    for _, leg in every:
         if (kind := str(leg.get("type"))) not in get_default_factory().transports and not try_import_from_string(kind):
             raise ConfigError(
                 f"transport.type {printable(kind, 80)} does not load. Check its spelling, "
                 "as in http or lineage_auth.HttpTransport, and that its package is installed here."
             )
     if not legs:
-        types = printable(", ".join(str(leg.get("type")) for _, leg in config.legs(found.transport)))
+        types = printable(", ".join(str(leg.get("type")) for _, leg in every))
         raise ConfigError(
             f"{printable(found.source)} has no HTTP transport (it has: {types or 'none'}). "
             "Set transport.type to http or lineage_auth.HttpTransport."
@@ -98,11 +99,12 @@ def delivery_for(leg: Block, endpoint: str | None = None) -> Delivery:
         leg = {name: value for name, value in leg.items() if settings.fold(name) != "endpoint"} | {"endpoint": endpoint}
     if not is_ours(leg) and isinstance(url := leg.get("url"), str):
         with contextlib.suppress(ValueError):  # `parse` names a bad URL
-            leg |= {
-                "url": urljoin(url.strip(), str(leg.get("endpoint", transport_config.DEFAULT_ENDPOINT) or "")),
-                "endpoint": "",
-            }
+            leg |= {"url": urljoin(url.strip(), stock_endpoint(leg)), "endpoint": ""}
     return Delivery(transport_config.parse(leg, log.warning))
+
+
+def stock_endpoint(leg: Block) -> str:
+    return str(leg.get("endpoint", transport_config.DEFAULT_ENDPOINT) or "")
 
 
 def exit_code(error: Exception) -> int:

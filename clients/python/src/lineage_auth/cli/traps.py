@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
+from openlineage.client.transport import http
 from requests.utils import get_netrc_auth
 from urllib3.util import Retry
 
 from lineage_auth import config, net, settings, transport_config
-from lineage_auth.cli.target import is_ours
+from lineage_auth.cli.target import is_ours, stock_endpoint
 from lineage_auth.config import Block
 from lineage_auth.delivery import Delivery
 from lineage_auth.errors import ConfigError, printable
@@ -49,8 +50,7 @@ def in_transport(leg: Block, delivery: Delivery) -> Iterator[str]:
     if leg["type"] == "async_http" and (find_spec("airflow") or "AIRFLOW_HOME" in os.environ):
         yield "Under Airflow, async_http loses every task event, as the fork ends first. Set transport.type to http."
     if not is_ours(leg):
-        written, endpoint = leg["url"].strip(), str(leg.get("endpoint", transport_config.DEFAULT_ENDPOINT) or "")
-        if urljoin(written, endpoint) != transport_config.join(written, endpoint):
+        if url != transport_config.join(leg["url"].strip(), stock_endpoint(leg)):
             yield (
                 f"The path in url is dropped, so events go to {net.shown_url(url)}. "
                 f"End url with a slash and start endpoint without one, or {_USE_OURS}."
@@ -72,9 +72,7 @@ def in_transport(leg: Block, delivery: Delivery) -> Iterator[str]:
         yield "url is plain http, so anyone on the network can read the credential. Use https."
     if delivery.config.tls.get("verify") is False:
         yield "The backend's certificate is not verified. Remove verify, and set sslContext.caCertPath."
-    if type(delivery.config.provider).__name__ == "ApiKeyTokenProvider" and hasattr(
-        delivery.config.provider, "api_key"
-    ):
+    if type(delivery.config.provider) is http.ApiKeyTokenProvider:
         yield (
             "Airflow's Spark injection copies the built-in api_key into Spark's config in clear. "
             "If you use that, set auth.type to lineage_auth.ApiKeyTokenProvider."
