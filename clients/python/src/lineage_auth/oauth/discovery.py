@@ -33,17 +33,17 @@ def _metadata(config: OAuthConfig, issuer: str, deadline: Deadline) -> dict[str,
     openid_url = f"{issuer}/.well-known/openid-configuration"
     rfc_8414_url = f"{parts.scheme}://{parts.netloc}/.well-known/oauth-authorization-server{parts.path}"
     for url in (openid_url, rfc_8414_url):
-        response, secrets, _ = endpoint.ask(config, url, lambda: endpoint.Request({}), deadline)
-        metadata = fields(response) or {}
-        if response.status_code != 200 or "token_endpoint" not in metadata:
+        exchange = endpoint.ask(config, url, lambda: endpoint.Request({}), deadline)
+        metadata = fields(exchange.response) or {}
+        if exchange.response.status_code != 200 or "token_endpoint" not in metadata:
             continue
         if str(metadata.get("issuer")).rstrip("/") != issuer:
             raise RefusedError(
-                f"{shown_url(url)} names another issuer ({quote(metadata.get('issuer'), secrets)}). "
+                f"{shown_url(url)} names another issuer ({quote(metadata.get('issuer'), exchange.secrets)}). "
                 "Set issuerUrl to that one if you trust it, or set tokenEndpoint."
             )
         return metadata
+    answer = describe(exchange.response, exchange.secrets)
     raise RefusedError(
-        f"{shown_url(issuer)} has no discovery document: it answered {describe(response, secrets)}. "
-        "Check issuerUrl, or set tokenEndpoint."
+        f"{shown_url(issuer)} has no discovery document: it answered {answer}. Check issuerUrl, or set tokenEndpoint."
     )

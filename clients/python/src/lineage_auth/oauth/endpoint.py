@@ -33,9 +33,14 @@ class Request(NamedTuple):
 
 
 class Exchange(NamedTuple):
+    request: Request
     response: Response
-    secrets: Sequence[Secret]  # all that the request held
     started: float
+
+    @property
+    def secrets(self) -> list[Secret]:
+        """All that the request held."""
+        return [*self.request.secrets, *secrets_in(self.response.request)]
 
 
 def form(fields: Mapping[str, object], secrets: Sequence[Secret] = (), headers: Mapping[str, str] = {}) -> Request:
@@ -105,12 +110,12 @@ def _try_once(client: Client, request: Request, deadline: Deadline, retry_status
     started = clock.now()
     method = "GET" if request.body is None else "POST"
     response = client.request(method, {"Accept": "application/json", **request.headers}, request.body, deadline)
-    secrets = [*request.secrets, *secrets_in(response.request)]
+    exchange = Exchange(request, response, started)
     status = response.status_code
     if status == 429 or status >= 500 or status in retry_statuses:
         raise ServerBusyError(
-            f"{shown_url(client.url)} answered {describe(response, secrets)}. "
+            f"{shown_url(client.url)} answered {describe(response, exchange.secrets)}. "
             "The request will be retried. If this lasts, check the identity provider's status and quota.",
             retry_after=retry_after(response),
         )
-    return Exchange(response, secrets, started)
+    return exchange
