@@ -132,19 +132,25 @@ def write_config(config, path="gateway.yml"):
     return Path(path)
 
 
-def judge(sources, **settings):
-    """A function that takes a body through the policy of a config with `sources`, as the first or a named one."""
+def policy_of(sources, **settings):
+    """The snapshot of a config with `sources`, and an empty table of run ids."""
     sources = {name: {"apiKey": f"CANARY-{name}", **rules} for name, rules in sources.items()}
     transport = {"type": "lineage_auth.HttpTransport", "url": "http://127.0.0.1:1"}
     with tempfile.TemporaryDirectory() as folder:
         path = write_config({"sources": sources, "transport": transport, **settings}, Path(folder, "gateway.yml"))
         snapshot = ConfigFiles(path).load()
         runs = Runs(StateFile(f"{folder}/runs.sqlite"))  # which stays open when the folder is gone
+    return snapshot, runs
+
+
+def judge(sources, **settings):
+    """A function that takes a body through the policy of a config with `sources`, as the first or a named one."""
+    snapshot, runs = policy_of(sources, **settings)
     by_name = {source.name: source for source in snapshot.config.sources}
 
     def admit(body, source=None):
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
-        return admission.admit(snapshot, runs, by_name[source or next(iter(sources))], data)[0]
+        return admission.admit(snapshot, runs, by_name[source or next(iter(sources))], data).events
 
     return admit
 

@@ -11,7 +11,7 @@ import pytest
 from lineage_auth.core.errors import ConfigError
 from lineage_auth.delivery import order
 from lineage_auth.delivery.backlog.policy import Decision
-from lineage_auth.delivery.backlog.store import LockedError, OutboxError
+from lineage_auth.delivery.backlog.store import LockedError, OutboxError, OutboxFullError
 from lineage_auth.delivery.event import Event
 from lineage_auth.delivery.reply.outcome import Verdict
 from lineage_auth.delivery.stores.postgres import database, term, turns
@@ -94,6 +94,41 @@ def test_any_text_comes_back_as_it_was(store):
     store.add(event, "team-é")
     with leading(store) as lead:
         assert lead.read(next(lead.waiting())) == event
+
+
+def test_events_that_are_added_together_keep_their_order_and_their_own_parts(store):
+    events = [(stored(n, source=f"team-{n}", reads=[f"in-{n}"], writes=[f"out-{n}"]), f"team-{n}") for n in range(4)]
+    store.add(*events[0])
+    store.add_together(events[1:])
+    with leading(store) as lead:
+        entries = sorted(shown(lead.waiting()))
+        assert [(lead.read(entry), entry.source) for entry in entries] == events
+    assert [entry.number for entry in entries] == [1, 2, 3, 4]
+    assert store.survey().bytes == sum(entry.size for entry in entries) == sum(len(event.text) for event, _ in events)
+
+
+def test_events_that_do_not_fit_together_are_all_left_out(open_store):
+    store = open_store(megabytes=1)
+    with pytest.raises(OutboxFullError):
+        store.add_together([(stored(n, padding="x" * 400_000), "") for n in range(3)])
+    assert store.survey().waiting == 0
+
+
+def test_verdicts_that_are_settled_together_are_all_recorded_by_the_end(store, role):
+    store.add_together([(stored(n, f"run-{n}", writes=["shared", f"own-{n}"]), "") for n in (0, 1, 2, 3, 4, 0)])
+    with leading(store) as lead:
+        entries = list(shown(lead.waiting()))
+        with lead.settling_together():
+            lead.settle(entries[0], refuse)
+            lead.settle(entries[1], accept)
+            assert list(shown(lead.waiting())) == entries[2:]
+            lead.settle(entries[2], accept)
+            settle(lead, entries[3], 503)
+            lead.settle(entries[4], accept)
+            lead.settle(entries[5], accept, ends_run=True)
+        assert (store.survey().waiting, store.survey().bytes, store.health()) == (1, entries[3].size, lead.health())
+    assert role.query("SELECT DISTINCT number FROM lineage_names") == "4"
+    assert role.query("SELECT number, run_has_ended FROM lineage_refused") == "1|t"
 
 
 def test_no_event_is_missed_while_several_add(open_store):

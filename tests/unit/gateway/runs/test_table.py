@@ -57,6 +57,12 @@ def test_of_claims_at_one_moment_one_wins(database):
     assert others == [first] * 3
 
 
+def test_more_ids_than_one_statement_takes(database):
+    claims = {number.to_bytes(16, "big"): Run("a", str(number)) for number in range(250)}
+    with Runs(database()).claiming(claims, [KEY]) as known:
+        assert known == claims
+
+
 def test_a_claim_that_is_refused_is_undone(database):
     runs = Runs(database())
     with pytest.raises(KeyError), runs.claiming({KEY: OF_A}, ()):
@@ -69,7 +75,7 @@ def test_the_latest_end_is_kept(database):
     runs = Runs(database())
     claim(runs, KEY, OF_A)
     for time in (1.5, 3.25, 2):
-        runs.end({KEY: time})
+        runs.end([(KEY, time)])
     assert find(runs, KEY)[KEY].ended == 3.25
 
 

@@ -1,7 +1,8 @@
 """Takes a body through the policy: first each event's names, and then the run ids of them all."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from lineage_auth.delivery.event import Event
 from lineage_auth.gateway.config.model import Source
@@ -37,19 +38,62 @@ class Judged:
         return self.jobs[0].key if self.jobs else None
 
 
-def admit(snapshot: Snapshot, runs: Runs, caller: Source, body: bytes | bytearray) -> tuple[list[Judged], bool]:
-    """All the events in `body`, or a refusal of them all. It also says whether they came as an array."""
-    body_text = parsing.decode(body, snapshot.config.max_body)
+class Body(NamedTuple):
+    """One request's events, and the config that they are judged by."""
+
+    snapshot: Snapshot
+    events: list[Judged]
+    is_array: bool
+
+    @property
+    def going_on(self) -> list[Judged]:
+        return [event for event in self.events if not event.stopped_as]
+
+
+def admit(snapshot: Snapshot, runs: Runs, caller: Source, data: bytes | bytearray) -> Body:
+    """All the events in `data`, or a refusal of them all."""
+    body = judge_names(snapshot, caller, data)
+    judge_run_ids(runs, [body])
+    return body
+
+
+def judge_names(snapshot: Snapshot, caller: Source, data: bytes | bytearray) -> Body:
+    body_text = parsing.decode(data, snapshot.config.max_body)
     is_array = parsing.is_array(body_text)
     events = [
-        _judge_names(snapshot, caller, value, text, path=(index,) if is_array else ())
+        _judge_event(snapshot, caller, value, text, path=(index,) if is_array else ())
         for index, (value, text) in enumerate(parsing.split(body_text))
     ]
-    _judge_run_ids(snapshot, runs, [event for event in events if not event.stopped_as])
-    return events, is_array
+    return Body(snapshot, events, is_array)
 
 
-def _judge_names(snapshot: Snapshot, caller: Source, value: Any, text: str, path: JsonPath) -> Judged:
+def judge_run_ids(runs: Runs, bodies: Sequence[Body]) -> None:
+    """Claims the events' run ids and counts the events against their rates, or refuses them all."""
+    events = [(body.snapshot, event) for body in bodies for event in body.going_on]
+    keys = {run.key for _, event in events for run in event.jobs if run.key}
+    keys |= {parent.key for _, event in events for parent in event.parents if parent.key}
+    if len(keys) > MAX_RUN_IDS:
+        raise RefusalError("too_large", f"The body has over {MAX_RUN_IDS} run ids. Send less at a time.")
+
+    with runs.claiming(_claims(bodies), keys) as known:
+        decisions = [its.policy.decide_runs(each.source, each.jobs, each.parents, known) for its, each in events]
+        for (_, event), decision in zip(events, decisions, strict=True):
+            _refuse_if_need_be(decision, event.subject)
+        rates = bodies[0].snapshot.rates  # every snapshot has the same
+        rates.spend([(event.source, event.subject) for _, event in events])
+
+    ended = {key: run.ended for key, run in known.items() if run.ended is not None}
+    for body in bodies:
+        _stop_late_starts(body.going_on, ended.copy())  # another request's end may yet fail to be stored
+    for (snapshot, event), decision in zip(events, decisions, strict=True):
+        event.violations += decision.violations
+        event.drops += decision.drops
+        if decision.edits:
+            value, text = _carry_out(decision, event.parcel.text, event.path)
+            event.parcel = snapshot.forwarder.pack(text, value)
+
+
+def _judge_event(snapshot: Snapshot, caller: Source, value: Any, text: str, path: JsonPath) -> Judged:
     event = touched_by(value, path)  # first, so that no time goes into redacting what is no event
     # Redaction and repairs change names, and the policy must judge those that the backend will get.
     if (redacted := snapshot.forwarder.redact(text)) != text:
@@ -88,28 +132,6 @@ def _judge_names(snapshot: Snapshot, caller: Source, value: Any, text: str, path
     )
 
 
-def _judge_run_ids(snapshot: Snapshot, runs: Runs, events: list[Judged]) -> None:
-    """Claims the events' run ids and counts the events against their rates, or refuses them all."""
-    keys = {run.key for event in events for run in event.jobs if run.key}
-    keys |= {parent.key for event in events for parent in event.parents if parent.key}
-    if len(keys) > MAX_RUN_IDS:
-        raise RefusalError("too_large", f"The body has over {MAX_RUN_IDS} run ids. Send less at a time.")
-
-    with runs.claiming(_claims(events, snapshot.config.backend_is_marquez), keys) as known:
-        decisions = [snapshot.policy.decide_runs(each.source, each.jobs, each.parents, known) for each in events]
-        for event, decision in zip(events, decisions, strict=True):
-            _refuse_if_need_be(decision, event.subject)
-        snapshot.rates.spend([(event.source, event.subject) for event in events])
-
-    _stop_late_starts(events, {key: run.ended for key, run in known.items() if run.ended is not None})
-    for event, decision in zip(events, decisions, strict=True):
-        event.violations += decision.violations
-        event.drops += decision.drops
-        if decision.edits:
-            value, text = _carry_out(decision, event.parcel.text, event.path)
-            event.parcel = snapshot.forwarder.pack(text, value)
-
-
 def _subject(source: Source, event: Touched) -> Subject:
     if not event.jobs:
         return Subject(source.name, event.outputs[0].name.namespace)
@@ -117,14 +139,16 @@ def _subject(source: Source, event: Touched) -> Subject:
     return Subject(source.name, job.namespace, job.name, run_id)
 
 
-def _claims(events: list[Judged], backend_is_marquez: bool) -> dict[bytes, Run]:
+def _claims(bodies: Sequence[Body]) -> dict[bytes, Run]:
     claims: dict[bytes, Run] = {}
-    for event in events:
-        if event.run_key:
-            job = event.jobs[0].job
-            run = claims.setdefault(event.run_key, Run(job.namespace, job.name, marquez.renames(job, event.parents)))
-            if backend_is_marquez and run.is_renamed:
-                claims.setdefault(marquez.invented_run_key(event.jobs[0]), run)
+    for body in bodies:
+        for event in body.going_on:
+            if event.run_key:
+                job = event.jobs[0].job
+                is_renamed = marquez.renames(job, event.parents)
+                run = claims.setdefault(event.run_key, Run(job.namespace, job.name, is_renamed))
+                if body.snapshot.config.backend_is_marquez and run.is_renamed:
+                    claims.setdefault(marquez.invented_run_key(event.jobs[0]), run)
     return claims
 
 

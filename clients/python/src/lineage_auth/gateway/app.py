@@ -2,16 +2,16 @@
 
 import asyncio
 import traceback
-from collections.abc import Callable
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from lineage_auth.core.errors import LineageAuthError, UnavailableError, log, sanitize
-from lineage_auth.gateway.admission import Judged, admit
+from lineage_auth.gateway.admission import Body, Judged, admit, judge_names, judge_run_ids
+from lineage_auth.gateway.batches import Batches
 from lineage_auth.gateway.config.model import Source
 from lineage_auth.gateway.http import answers
 from lineage_auth.gateway.http.body import SMALL_BODY, Bodies
@@ -22,10 +22,6 @@ from lineage_auth.gateway.refusals import RefusalError
 from lineage_auth.gateway.runs.table import Runs
 from lineage_auth.gateway.snapshot import Snapshot
 from lineage_auth.gateway.upstream.forwarding import Result, cannot_store
-
-T = TypeVar("T")
-
-DATABASE_THREADS = 8
 
 _HEALTH = "/healthz"
 _METHODS = {"/api/v1/lineage": ["POST"], "/api/v1/lineage/batch": ["POST"], _HEALTH: ["GET", "HEAD"]}
@@ -42,7 +38,9 @@ class Gateway:
         self._runs = runs
         self._bodies = Bodies()
         # A wait for PostgreSQL needs a thread. SQLite answers in less time than the change of thread would take.
-        self._database_threads = ThreadPoolExecutor(DATABASE_THREADS) if snapshot.config.database else None
+        self._has_database = bool(snapshot.config.database)
+        self._claims = Batches[Body](lambda bodies: judge_run_ids(runs, bodies), RefusalError)
+        self._ends = Batches(self._record_ends)
         # Parsing a large body takes time and memory, so those are parsed aside, and one at a time.
         self._parser = ThreadPoolExecutor(1, "lineage-auth-parser")
 
@@ -79,8 +77,7 @@ class Gateway:
         record.caller = caller.name
 
         async with self._bodies.read(request, caller.name, snapshot.config.max_body) as body:
-            threads = self._database_threads if len(body) <= SMALL_BODY else self._parser
-            events, is_array = await _run(threads, lambda: self._admit(snapshot, caller, body))
+            _, events, is_array = await self._admit(snapshot, caller, body)
             record.subjects = [event.subject for event in events]
             parcels = [(event.parcel, event.source.name) for event in events if not event.stopped_as]
             hung_up = asyncio.ensure_future(request.receive())  # after the body, nothing else can come
@@ -90,8 +87,10 @@ class Gateway:
                 hung_up.cancel()
 
         results, ends = _results(events, sent)
-        if ends:
-            await _run(self._database_threads, lambda: self._record_ends(ends))
+        if ends and self._has_database:
+            await self._ends.do(ends)
+        elif ends:
+            self._record_ends([ends])
         for event, result in zip(events, results, strict=True):
             self.metrics.count_event(event.source.name, result.outcome)
         record.forwarded(results)
@@ -101,23 +100,36 @@ class Gateway:
             raise failure
         return answers.probe(events[0].source.name) if events[0].stopped_as == "probe" else Response()
 
-    def _admit(self, snapshot: Snapshot, caller: Source, body: bytearray) -> tuple[list[Judged], bool]:
+    async def _admit(self, snapshot: Snapshot, caller: Source, data: bytearray) -> Body:
+        if len(data) > SMALL_BODY:
+            return await asyncio.wrap_future(self._parser.submit(self._admit_alone, snapshot, caller, data))
+        if not self._has_database:
+            return self._admit_alone(snapshot, caller, data)
+        body = judge_names(snapshot, caller, data)
+        await self._claims.do(body)
+        self._report_findings(body.events)
+        return body
+
+    def _admit_alone(self, snapshot: Snapshot, caller: Source, data: bytearray) -> Body:
         try:
-            events, is_array = admit(snapshot, self._runs, caller, body)
+            body = admit(snapshot, self._runs, caller, data)
         except RefusalError as refusal:
             # Its frames hold the parsed body, which must be freed before the next one is parsed.
             traceback.clear_frames(refusal.__traceback__)
             raise
+        self._report_findings(body.events)
+        return body
+
+    def _report_findings(self, events: list[Judged]) -> None:
         request_log.write_findings(events)
         for event in events:
             if event.violations or event.drops:
                 self.metrics.count_findings(event.source.name, event.violations, event.drops)
                 event.violations, event.drops = [], []  # they can outweigh the body, and the backend may be slow
-        return events, is_array
 
-    def _record_ends(self, ends: dict[bytes, float]) -> None:
+    def _record_ends(self, batch: Sequence[dict[bytes, float]]) -> None:
         try:
-            self._runs.end(ends)
+            self._runs.end(end for ends in batch for end in ends.items())
         except LineageAuthError as error:  # the events are safe, so the caller still gets its 200
             log.warning("The end of a run was not recorded, so a late START could reopen it. %s", error)
 
@@ -129,10 +141,6 @@ class Gateway:
     def _observe(self, record: RequestRecord) -> None:
         record.write(backend_is_up=self.snapshot.forwarder.backend.is_up)
         self.metrics.count_request(record)
-
-
-async def _run(threads: ThreadPoolExecutor | None, work: Callable[[], T]) -> T:
-    return await asyncio.wrap_future(threads.submit(work)) if threads else work()
 
 
 def _results(events: list[Judged], sent: list[Result]) -> tuple[list[Result], dict[bytes, float]]:

@@ -96,7 +96,8 @@ class Drain:
             self._start(kind, chosen)
         if not self._workers.busy:
             return has_more_to_read
-        self._workers.wait(0 if has_more_to_read else POLL_SECONDS)
+        with self._term.settling_together():
+            self._workers.wait(0 if has_more_to_read else POLL_SECONDS)
         return True
 
     def _may_start(self, health: Health) -> bool:

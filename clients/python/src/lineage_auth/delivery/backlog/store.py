@@ -1,6 +1,7 @@
 """What the loop and the commands need of a place where events wait."""
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -88,6 +89,9 @@ class Term(Protocol):
 
     def settle(self, entry: Entry, decide: Decide, *, ends_run: bool = False) -> Decision:
         """Records the decision and its health as one step. An event that is accepted or refused stops waiting."""
+
+    def settling_together(self) -> AbstractContextManager[None]:
+        """A block in which no request starts. The store may put off recording its decisions until the end."""
 
     def bookmark(self) -> Bookmark:
         """The last that was saved. A store may keep none."""

@@ -1,6 +1,7 @@
 """Events that wait in this process's memory. Only one thread uses it, so it is its own term."""
 
 import bisect
+import contextlib
 from collections.abc import Iterator
 
 from lineage_auth.core import clock
@@ -66,6 +67,9 @@ class Memory:
         else:
             self.remove(entry)
         return decision
+
+    def settling_together(self) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
 
     def bookmark(self) -> Bookmark:
         return Bookmark()

@@ -2,19 +2,20 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from lineage_auth.core.clock import Deadline
 from lineage_auth.core.errors import ConfigError, LineageAuthError, log
-from lineage_auth.delivery.backlog.store import OutboxError
+from lineage_auth.delivery.backlog.store import OutboxError, OutboxFullError
 from lineage_auth.delivery.config import TransportConfig
 from lineage_auth.delivery.content.redactor import Redactor
 from lineage_auth.delivery.event import Event, type_of
 from lineage_auth.delivery.order import nothing_but
 from lineage_auth.delivery.reply.outcome import Outcome, Verdict
 from lineage_auth.delivery.stores.folder.store import FolderStore
+from lineage_auth.gateway.batches import Batches
 from lineage_auth.gateway.config.model import GatewayConfig
 from lineage_auth.gateway.refusals import RefusalError
 from lineage_auth.gateway.upstream.database import SharedDatabase
@@ -61,6 +62,7 @@ class Forwarder:
         self.database: SharedDatabase | None
         self.queue: Queue | None
         self._threads: ThreadPoolExecutor
+        self._adds = Batches(self._add_together, OutboxFullError)
         if previous:
             self.backend.is_up = previous.backend.is_up
             self.database, self.queue, self._threads = previous.database, previous.queue, previous._threads
@@ -102,6 +104,12 @@ class Forwarder:
 
     async def forward(self, events: list[tuple[Event, str]], has_left: Callable[[], bool]) -> list[Result]:
         """Each comes with its source. They go one after another, so that related events arrive in order."""
+        if self.database and len(events) == 1 and events[0][0].is_among(self.config.event_types):
+            try:
+                await self._adds.do(events[0])
+            except OutboxError as error:
+                return [Result.failed(cannot_store(error))]
+            return [Result("queued")]
         # The times start now, so that the wait for a thread counts too.
         limits = _Limits(
             first_start=Deadline(ARRAY_SECONDS if self.queue else THREAD_SECONDS),
@@ -111,6 +119,12 @@ class Forwarder:
             has_left=has_left,
         )
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._in_order, events, limits)
+
+    def _add_together(self, events: Sequence[tuple[Event, str]]) -> None:
+        assert self.queue and self.database
+        self.queue.keep_pace(len(events))
+        self.database.store.add_together(events)
+        self.queue.flusher.wake()
 
     def _in_order(self, events: list[tuple[Event, str]], limits: _Limits) -> list[Result]:
         results: list[Result] = []

@@ -39,11 +39,11 @@ class Queue:
         self.store.add(event, source)
         self.flusher.wake()
 
-    def keep_pace(self) -> None:
+    def keep_pace(self, requests: int = 1) -> None:
         """Lets a busy sender catch up, since callers who never pause would take the interpreter from it."""
         with self._progress:
             self._progress.wait_for(lambda: self._lead < _LEAD, self._sender_is_busy.left())
-            self._lead = min(self._lead + 1, _LEAD)
+            self._lead = min(self._lead + requests, _LEAD)
 
     def _on_settled(self, *_: object) -> None:
         with self._progress:

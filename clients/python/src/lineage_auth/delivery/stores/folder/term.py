@@ -106,6 +106,9 @@ class FolderTerm:
                 raise StuckError(str(error)) from None
         return decision
 
+    def settling_together(self) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
     def bookmark(self) -> Bookmark:
         """The state says whether the file still holds."""
         if below := self.state.bookmark:

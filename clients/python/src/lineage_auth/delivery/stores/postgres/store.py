@@ -1,12 +1,20 @@
 """What any replica or command does with the store: add an event, look, and ask for the lease."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lineage_auth.core.clock import Deadline
 from lineage_auth.delivery.backlog.policy import Failure, Health
-from lineage_auth.delivery.backlog.store import MEGABYTE, Entry, Kept, LockedError, OutboxFullError, Survey
+from lineage_auth.delivery.backlog.store import (
+    LEAST_COUNTED,
+    MEGABYTE,
+    Entry,
+    Kept,
+    LockedError,
+    OutboxFullError,
+    Survey,
+)
 from lineage_auth.delivery.event import Event
 from lineage_auth.delivery.stores.postgres.database import Database
 from lineage_auth.delivery.stores.postgres.tables import EVENT_COLUMNS, IS_OUR_VERSION, decode, names_of
@@ -15,15 +23,20 @@ from lineage_auth.delivery.stores.postgres.term import LEASE_END, PostgresTerm, 
 _ADD = f"""
 WITH place AS (
     UPDATE lineage_intake
-    SET added = added + 1, added_bytes = added_bytes + %(size)s, added_counted = added_counted + %(counted)s
+    SET added = added + %(count)s, added_bytes = added_bytes + %(size)s, added_counted = added_counted + %(counted)s
     WHERE added_counted + %(counted)s - (SELECT removed_counted FROM lineage_sender) <= %(limit)s AND {IS_OUR_VERSION}
     RETURNING added
 ), event AS (
     INSERT INTO lineage_waiting ({EVENT_COLUMNS})
-    SELECT added, %(source)s, %(run)s, %(size)s, now(), %(label)s, %(ancestors)s, %(writes)s, %(reads)s, %(body)s
-    FROM place RETURNING number, writes, reads
+    SELECT added - %(count)s + nth, source, run, length(body), now(), label, ancestors, writes, reads, body
+    FROM place, ROWS FROM (
+        json_to_recordset(%(heads)s::json)
+            AS (source text, run text, label text, ancestors text, writes text, reads text),
+        unnest(%(bodies)s::bytea[])
+    ) WITH ORDINALITY AS given (source, run, label, ancestors, writes, reads, body, nth)
+    RETURNING number, writes, reads
 ), names AS (INSERT INTO lineage_names SELECT its.* FROM event, {names_of("event")})
-SELECT number FROM event
+SELECT added FROM place
 """
 _LEAD = f"""
 UPDATE lineage_sender SET holder = %(holder)s, held_until = {LEASE_END}, wanted_until = '-infinity'
@@ -61,19 +74,19 @@ class PostgresStore:
         self._next_bid = Deadline(0)  # so that a replica does not ask again with each event that it adds
 
     def add(self, event: Event, source: str = "") -> None:
-        body, touches = event.text.encode(), event.touches
+        self.add_together([(event, source)])
+
+    def add_together(self, events: Sequence[tuple[Event, str]]) -> None:
+        """All or none, in one commit. Each comes with its source."""
+        bodies = [event.text.encode() for event, _ in events]
         added = self._database.run(
             _ADD,
-            source=source,
-            run=touches.run,
-            size=len(body),
-            counted=Entry(0, touches.run, len(body)).counted_bytes,
+            count=len(events),
+            size=sum(map(len, bodies)),
+            counted=sum(max(len(body), LEAST_COUNTED) for body in bodies),
             limit=self.limit_bytes,
-            label=json.dumps([event.type, event.job, event.run_id]),
-            ancestors=" ".join(touches.ancestors),
-            writes=" ".join(touches.writes),
-            reads=" ".join(touches.reads),
-            body=body,
+            heads=json.dumps([_head(event, source) for event, source in events]),
+            bodies=bodies,
         )
         if not added:
             self._database.check_version()
@@ -81,7 +94,7 @@ class PostgresStore:
                 f"The outbox in {self.shown} is full ({self.limit_bytes / MEGABYTE:g} MB). "
                 "See why events wait with `lineage-auth status`, or raise outboxLimit."
             )
-        self._replica.last_added = added[0].number
+        self._replica.last_added = added[0].added
 
     def lead(self, *, follow: bool = False) -> PostgresTerm:
         """A sender that follows gives way to one that does not, and leaves the lease where it is during a pause."""
@@ -141,3 +154,14 @@ class PostgresStore:
 
     def _state(self) -> Any:
         return self._database.run(_STATE)[0]
+
+
+def _head(event: Event, source: str) -> dict[str, str]:
+    return {
+        "source": source,
+        "run": event.touches.run,
+        "label": json.dumps([event.type, event.job, event.run_id]),
+        "ancestors": " ".join(event.touches.ancestors),
+        "writes": " ".join(event.touches.writes),
+        "reads": " ".join(event.touches.reads),
+    }

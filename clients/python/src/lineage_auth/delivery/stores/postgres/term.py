@@ -4,7 +4,7 @@ import contextlib
 import json
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from lineage_auth.core import clock
@@ -67,21 +67,25 @@ WITH led AS (
 ), {{}}
 SELECT *, set_config('synchronous_commit', 'off', true) FROM led
 """
-_IT = "number = %(number)s AND EXISTS (TABLE led)"
+_THEM = "number = ANY(%(numbers)s::bigint[]) AND EXISTS (TABLE led)"
+# Each name is looked up, since a join on a queue's stale statistics can read them all.
 _REMOVED = f"""
-event AS (DELETE FROM lineage_waiting WHERE {_IT} RETURNING *),
+event AS (DELETE FROM lineage_waiting WHERE {_THEM} RETURNING *),
 names AS (
-    DELETE FROM lineage_names WHERE name = ANY(string_to_array((SELECT writes || ' ' || reads FROM event), ' '))
-        AND is_written IN (true, false) AND number = %(number)s
+    DELETE FROM lineage_names WHERE ctid = ANY(ARRAY(
+        SELECT (SELECT ctid FROM lineage_names WHERE name = its.name AND is_written = its.is_written
+            AND number = its.number)
+        FROM event, {names_of("event")}
+    ))
 )"""
-_FAIL = _VERDICT.format(f"event AS (UPDATE lineage_waiting SET failure = %(failure)s WHERE {_IT})")
+_FAIL = _VERDICT.format(f"event AS (UPDATE lineage_waiting SET failure = %(failure)s WHERE {_THEM})")
 _ACCEPT = _VERDICT.format(f"""{_REMOVED},
-ended AS (UPDATE lineage_refused SET run_has_ended = true WHERE run = %(run)s AND %(ends_run)s AND EXISTS (TABLE led))
+ended AS (UPDATE lineage_refused SET run_has_ended = true WHERE run = ANY(%(ended)s::text[]) AND EXISTS (TABLE led))
 """)
 _REFUSE = _VERDICT.format(f"""{_REMOVED},
 kept AS (
     INSERT INTO lineage_refused ({EVENT_COLUMNS}, error, run_has_ended)
-    SELECT {EVENT_COLUMNS}, %(error)s, EXISTS (SELECT FROM lineage_refused WHERE run = %(run)s AND run_has_ended)
+    SELECT {EVENT_COLUMNS}, %(error)s, EXISTS (SELECT FROM lineage_refused WHERE run = event.run AND run_has_ended)
     FROM event
 )""")
 _REFUSED_BYTES = f"SELECT coalesce(sum({_COUNTED}), 0) AS counted FROM lineage_refused"
@@ -100,7 +104,7 @@ SELECT number, run, size, label, run_has_ended FROM lineage_refused WHERE number
 """
 _PUT_BACK = f"""
 WITH led AS (SELECT FROM lineage_sender WHERE {_STILL_LEADS} FOR UPDATE),
-event AS (DELETE FROM lineage_refused WHERE {_IT} RETURNING *),
+event AS (DELETE FROM lineage_refused WHERE {_THEM} RETURNING *),
 back AS (INSERT INTO lineage_waiting ({EVENT_COLUMNS}) SELECT {EVENT_COLUMNS} FROM event),
 names AS (INSERT INTO lineage_names SELECT its.* FROM event, {names_of("event")} ON CONFLICT DO NOTHING)
 UPDATE lineage_sender SET removed = removed - back.events, removed_bytes = removed_bytes - back.bytes,
@@ -139,6 +143,8 @@ class PostgresTerm:
         self._row: Any = None  # that `waiting` gave last
         self._read_ahead: dict[int, Any] = {}
         self._may_send = Deadline(0)
+        self._is_settling_together = False
+        self._accepted: dict[Entry, bool] = {}  # and not yet recorded, with whether each ends its run
         self._closed = threading.Event()
         self._renewer = threading.Thread(target=self._renew, name="lineage-auth-lease", daemon=True)
         replica.has_a_term, replica.last_added = True, 0
@@ -151,6 +157,7 @@ class PostgresTerm:
         return self._health
 
     def waiting(self, start: int = 0) -> Iterator[Entry | None]:
+        self._record_accepted()
         for row in in_turns(self._database, start, self._end):
             self._row = row
             yield row and Entry(row.number, row.run, row.size, row.source)
@@ -179,25 +186,29 @@ class PostgresTerm:
 
     def settle(self, entry: Entry, decide: Decide, *, ends_run: bool = False) -> Decision:
         decision = decide(self._health, self.now())
-        leaves = int(decision.verdict in (Verdict.ACCEPTED, Verdict.REFUSED))
-        just_now = Deadline(_JUST_NOW_SECONDS)
-        [row] = self._as_leader(
-            {Verdict.ACCEPTED: _ACCEPT, Verdict.REFUSED: _REFUSE}.get(decision.verdict, _FAIL),
-            number=entry.number,
-            run=entry.key,
-            ends_run=ends_run,
-            leaves=leaves,
-            size=leaves * entry.size,
-            counted=leaves * entry.counted_bytes,
-            health=encode(decision.health),
-            failure=decision.failure and encode(decision.failure),
-            error=decision.error,
-        )
-        self._removed, self._health, self._row = row.removed, decision.health, None
-        self._may_send = just_now if row.may_send else Deadline(0)
+        if decision.verdict is Verdict.ACCEPTED:
+            self._accepted[entry], self._health = ends_run, decision.health
+            if not self._is_settling_together:
+                self._record_accepted()
+            return decision
+        self._record_accepted()
+        self._health = decision.health
         if decision.verdict is Verdict.REFUSED:
+            self._record(_REFUSE, [entry], leaving=[entry], error=decision.error)
             self._keep_refused_within_limit(entry)
+        else:
+            failure = decision.failure and encode(decision.failure)
+            self._record(_FAIL, [entry], leaving=[], error=decision.error, failure=failure)
         return decision
+
+    @contextlib.contextmanager
+    def settling_together(self) -> Iterator[None]:
+        self._is_settling_together = True
+        try:
+            yield
+        finally:
+            self._is_settling_together = False
+            self._record_accepted()
 
     def bookmark(self) -> Bookmark:
         """None is kept: a bookmark needs the events in the order of their numbers."""
@@ -214,7 +225,7 @@ class PostgresTerm:
             if row.run_has_ended and not event.ends_run:
                 yield f"The {event.type} of the job {event.job}, run {event.run_id},", WOULD_REOPEN
             else:
-                self._removed = self._as_leader(_PUT_BACK, number=number)[0].removed
+                self._removed = self._as_leader(_PUT_BACK, numbers=[number])[0].removed
 
     def close(self) -> None:
         self._closed.set()
@@ -239,6 +250,26 @@ class PostgresTerm:
         while not self._closed.wait(RENEWAL_SECONDS):
             with contextlib.suppress(OutboxError):  # the next read finds out whether that has cost the lease
                 self._database.run(_RENEW, holder=self._holder)
+
+    def _record_accepted(self) -> None:
+        accepted, self._accepted = self._accepted, {}
+        if accepted:
+            ended = [entry.key for entry, ends_run in accepted.items() if ends_run]
+            self._record(_ACCEPT, accepted, leaving=accepted, error="", ended=ended)
+
+    def _record(self, statement: str, entries: Iterable[Entry], leaving: Collection[Entry], **more: object) -> None:
+        just_now = Deadline(_JUST_NOW_SECONDS)
+        [row] = self._as_leader(
+            statement,
+            numbers=[entry.number for entry in entries],
+            leaves=len(leaving),
+            size=sum(entry.size for entry in leaving),
+            counted=sum(entry.counted_bytes for entry in leaving),
+            health=encode(self._health),
+            **more,
+        )
+        self._removed, self._row = row.removed, None
+        self._may_send = just_now if row.may_send else Deadline(0)
 
     def _as_leader(self, statement: str, **parameters: object) -> list[Any]:
         parameters |= {"holder": self._holder, "removed": self._removed, "follow": self._follow}
