@@ -17,6 +17,7 @@ from openlineage.client.serde import Serde
 from benchmarks.measuring import receiver, run_command
 from benchmarks.report import Row
 from lineage_auth import UnavailableError
+from lineage_auth.core import clock
 from lineage_auth.delivery import destination, order
 from lineage_auth.delivery.backlog.policy import Failure
 from lineage_auth.delivery.backlog.store import Entry
@@ -115,7 +116,7 @@ def failed_row(folder):
     with outboxes.FaultyBackend() as backend:
         paths = [fill(folder / f"failed-{count}", count, run_length=1) for count in (10_000, 100)]
         for path in paths:
-            hold = records.encode(Failure(held_at=records.now_millis(), blamed=True)._asdict())
+            hold = records.encode(Failure(held_at=clock.now_millis(), blamed=True)._asdict())
             for file in outboxes.files_in(path):
                 file.with_suffix(".hold").write_bytes(hold)
         clients = [client_for(transport(backend.url, path)) for path in paths]

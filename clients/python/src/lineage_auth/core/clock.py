@@ -22,6 +22,10 @@ if TYPE_CHECKING:
         def sleep(self, seconds: float) -> None: ...
 
 
+def now_millis() -> int:
+    return int(now() * 1000)
+
+
 @contextmanager
 def using(clock: Clock) -> Iterator[None]:
     """Makes `clock` the package's clock. It cannot be an argument, since OpenLineage builds our classes."""

@@ -1,11 +1,10 @@
 """Puts a changed config to use while the gateway runs."""
 
-import contextlib
 import hashlib
-import queue
 from pathlib import Path
 
 from lineage_auth.core.errors import LineageAuthError, describe_bug, log
+from lineage_auth.core.wakeup import Wakeup
 from lineage_auth.gateway import snapshot
 from lineage_auth.gateway.app import Gateway
 from lineage_auth.gateway.config import reading
@@ -48,12 +47,11 @@ class Reloader:
     def __init__(self, files: ConfigFiles, gateway: Gateway) -> None:
         self._files = files
         self._gateway = gateway
-        self._asked: queue.SimpleQueue[None] = queue.SimpleQueue()  # unlike an Event, safe in a signal handler
+        self._asked = Wakeup()
         self._stopped = False
 
     def ask(self) -> None:
-        if self._asked.empty():
-            self._asked.put(None)
+        self._asked.wake()
 
     def stop(self) -> None:
         self._stopped = True
@@ -61,14 +59,8 @@ class Reloader:
 
     def run(self) -> None:
         while not self._stopped:
-            if (self._is_asked_within(LOOK_SECONDS) or self._files.have_changed()) and not self._stopped:
+            if (self._asked.wait(LOOK_SECONDS) or self._files.have_changed()) and not self._stopped:
                 self._reload()
-
-    def _is_asked_within(self, seconds: float) -> bool:
-        with contextlib.suppress(queue.Empty):
-            self._asked.get(timeout=seconds)
-            return True
-        return False
 
     def _reload(self) -> None:
         old = self._gateway.snapshot

@@ -1,10 +1,11 @@
 """Makes requests side by side, and hands their answers to the one thread that runs the loop."""
 
-import contextlib
 import queue
 import threading
 from collections import deque
 from collections.abc import Callable
+
+from lineage_auth.core.wakeup import Wakeup
 
 # Runs on a worker. What it gives back is then run on the loop's thread.
 Work = Callable[[], Callable[[], None]]
@@ -19,9 +20,7 @@ class Workers:
         self._threads = 0
         self._to_do: queue.SimpleQueue[Work | None] = queue.SimpleQueue()
         self._done: deque[Callable[[], None] | Exception] = deque()
-        # Free while there is news. An Event is not safe in a signal handler, and a SimpleQueue can outwait its timeout.
-        self._no_news = threading.Lock()
-        self._no_news.acquire()
+        self._news = Wakeup()
 
     def start(self, work: Work) -> None:
         if self.count == 1:
@@ -36,7 +35,7 @@ class Workers:
 
     def wait(self, seconds: float) -> None:
         """Until a request has ended, or `wake`. It then deals with each answer that has come."""
-        self._no_news.acquire(timeout=0 if self._done else seconds)
+        self._news.wait(0 if self._done else seconds)
         while self._done:
             done = self._done.popleft()
             self.busy -= 1
@@ -46,8 +45,7 @@ class Workers:
 
     def wake(self) -> None:
         """Safe from any thread, and in a signal handler."""
-        with contextlib.suppress(RuntimeError):  # it is free already
-            self._no_news.release()
+        self._news.wake()
 
     def close(self) -> None:
         """Ends the threads once they are idle."""

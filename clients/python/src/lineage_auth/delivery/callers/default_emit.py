@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from requests import Response
 
+from lineage_auth.core import clock
 from lineage_auth.core.clock import Deadline
 from lineage_auth.core.errors import UnavailableError
 from lineage_auth.delivery.backlog.policy import Attempt, shown_error
@@ -19,7 +20,6 @@ from lineage_auth.delivery.callers.emit import Emit
 from lineage_auth.delivery.event import Event
 from lineage_auth.delivery.post.backend import Backend
 from lineage_auth.delivery.reply.outcome import Receipt
-from lineage_auth.delivery.stores.folder.records import now_millis
 from lineage_auth.delivery.stores.folder.store import FolderStore
 
 _SECONDS_BEFORE_KEEPING = 3
@@ -66,7 +66,7 @@ class DirectEmit(DefaultEmit):
 
     def run_directly(self, *, is_first: bool) -> Response | None:
         """A transport's first event is also kept if it is slow, since Airflow kills each event's fork at 10 seconds."""
-        started_at, timer = now_millis(), threading.Timer(_SECONDS_BEFORE_KEEPING, self._keep)
+        started_at, timer = clock.now_millis(), threading.Timer(_SECONDS_BEFORE_KEEPING, self._keep)
         with self._run_lock:
             if is_first:
                 with contextlib.suppress(RuntimeError):  # no thread can be started while the process exits

@@ -19,7 +19,6 @@ from lineage_auth.delivery.event import Event
 from lineage_auth.delivery.post.backend import Backend
 from lineage_auth.delivery.reply.outcome import Outcome, Receipt, Verdict
 from lineage_auth.delivery.stores.folder import adding, locks, refused
-from lineage_auth.delivery.stores.folder.records import now_millis
 from lineage_auth.delivery.stores.folder.store import FolderStore
 from lineage_auth.delivery.stores.folder.term import FolderTerm
 
@@ -67,7 +66,7 @@ class Emit(job.Call):
                 run_lock.close()
                 return self._without_the_outbox(folder, error)
             if self._may_go_at_once(event):
-                started_at = now_millis()
+                started_at = clock.now_millis()
                 for outcome in self.send([event]) or ():
                     self._record(event, Attempt(event.touches.run, None, started_at, outcome))
         return self._report(folder, self._why_unnumbered or self._catch_up(folder))
@@ -131,7 +130,7 @@ class Emit(job.Call):
     def _catch_up(self, folder: FolderStore) -> str | None:
         """Gives the trouble for which events still wait, if it is more than their turn."""
         state, is_held_back = self._writer.state if self._writer else folder.state_if_readable(), False
-        if state.waiting_bytes and not state.health.is_paused(now_millis()):
+        if state.waiting_bytes and not state.health.is_paused(clock.now_millis()):
             try:
                 is_held_back = self.drain(folder, Budget(self._pace.may_start))
             except OutboxError as error:
@@ -170,18 +169,18 @@ class Emit(job.Call):
 
     def _without_the_outbox(self, folder: FolderStore, why: OutboxError) -> Response | None:
         state = folder.state_if_readable()
-        if state.health.is_paused(now_millis()):
+        if state.health.is_paused(clock.now_millis()):
             folder.record_loss(state.last_error)
             raise UnavailableError(
                 f"The event is lost. {why} The backend is failing too. {shown_error(state.last_error)}"
             )
-        started_at = now_millis()
+        started_at = clock.now_millis()
         receipt = self.post(self._text)
         decide = deciding(Attempt("", None, started_at, receipt.outcome))
         with contextlib.suppress(OutboxError):
             with folder.locked() as state:
                 folder.check_url(state)
-                state.health = decide(state.health, now_millis()).health
+                state.health = decide(state.health, clock.now_millis()).health
                 folder.save(state)
             self.drain(folder, Budget(self._pace.may_start))  # or a full disk would stay full
         if not receipt.outcome.accepted:

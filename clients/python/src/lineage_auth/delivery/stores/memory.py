@@ -33,7 +33,7 @@ class Memory:
         self._failures.pop(entry, None)
 
     def now(self) -> int:
-        return int(clock.now() * 1000)
+        return clock.now_millis()
 
     def health(self) -> Health:
         return self._health

@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable
 
-from lineage_auth.core import interrupts, process
+from lineage_auth.core import clock, interrupts, process
 from lineage_auth.delivery.backlog.policy import MINUTE, is_within
 from lineage_auth.delivery.backlog.store import MEGABYTE, Entry, OutboxFullError
 from lineage_auth.delivery.event import Event
@@ -124,8 +124,8 @@ def _write_draft(entry: Entry, data: bytes, file_of: Callable[[Entry, str], str]
 def _make_room(folder: Folder, state: State, entry: Entry) -> None:
     """Kills, and files deleted by hand, leave the count too high. Counting takes a while, so it is done seldom."""
     if state.waiting_bytes + entry.counted_bytes > folder.limit_bytes:
-        if not is_within(state.counted_at, MINUTE, records.now_millis()) or folder.is_empty():
-            state.counted_at = records.now_millis()
+        if not is_within(state.counted_at, MINUTE, clock.now_millis()) or folder.is_empty():
+            state.counted_at = clock.now_millis()
             folder.count_again(state)
         _check_room(folder, state.waiting_bytes + entry.counted_bytes)
 

@@ -20,10 +20,6 @@ _LONGEST_URL = 400
 _NAMES = ("ancestors", "writes", "reads")
 
 
-def now_millis() -> int:
-    return int(clock.now() * 1000)
-
-
 @dataclass
 class State:
     """The file `outbox.state`, in which the fields of `health` stand beside the others."""
@@ -44,7 +40,7 @@ class State:
 
     def note_loss(self, count: int) -> None:
         self.lost += count
-        self.lost_at = now_millis()
+        self.lost_at = clock.now_millis()
 
 
 @functools.lru_cache

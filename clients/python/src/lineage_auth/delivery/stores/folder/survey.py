@@ -13,7 +13,7 @@ from lineage_auth.delivery.backlog.policy import shown_error
 from lineage_auth.delivery.backlog.store import LEAST_COUNTED, Entry, OutboxError, Survey
 from lineage_auth.delivery.stores.folder import files, layout, locks, privacy, refused
 from lineage_auth.delivery.stores.folder.folder import Folder
-from lineage_auth.delivery.stores.folder.records import State, now_millis
+from lineage_auth.delivery.stores.folder.records import State
 
 _IN_THE_ROOT = (layout.LOCK, layout.STATE, layout.WAITING, layout.REFUSED, "lost+found")
 _CLOCK_TOLERANCE_SECONDS = 60
@@ -37,7 +37,7 @@ def survey(folder: Folder) -> Survey:
     found.health = state.health
     found.lost = state.lost + found.vanished
     if found.lost:
-        found.lost_seconds = 0 if found.vanished else max(0, now_millis() - state.lost_at) / 1000
+        found.lost_seconds = 0 if found.vanished else max(0, clock.now_millis() - state.lost_at) / 1000
     if found.waiting or found.refused or found.lost:
         found.last_error = shown_error(state.last_error) or None
     return found

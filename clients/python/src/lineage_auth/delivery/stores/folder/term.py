@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from lineage_auth.core import interrupts
+from lineage_auth.core import clock, interrupts
 from lineage_auth.delivery import order
 from lineage_auth.delivery.backlog.policy import Decision, Failure, Health
 from lineage_auth.delivery.backlog.store import Bookmark, Decide, Entry, OutboxError, StuckError
@@ -35,7 +35,7 @@ class FolderTerm:
             folder.just_added = self._just_added
 
     def now(self) -> int:
-        return records.now_millis()
+        return clock.now_millis()
 
     def health(self) -> Health:
         return self.state.health
