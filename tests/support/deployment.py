@@ -117,7 +117,8 @@ def serve(folder, realm):
         Replicas(copy / "gateway/gateway.yml") as replicas,
     ):
         first_start(database, copy)
-        stream = tools.debian("libnginx-mod-stream") / "usr/lib/nginx/modules/ngx_stream_module.so"
+        pinned = tools.conda("nginx-1.30", "nginx=1.30")
+        stream = pinned.parent / "lib/nginx/modules/ngx_stream_module.so"
         here = {
             "listen 5080": f"listen 127.0.0.1:{jobs}",
             ":5080": f":{replica}",
@@ -146,12 +147,12 @@ def serve(folder, realm):
         for address in ("127.0.0.2", "127.0.0.3"):
             replicas.start(address)
         with (
-            nginx.run(copy / "gateway", (copy / "balancer.conf").read_text(), jobs),
+            nginx.run(copy / "gateway", (copy / "balancer.conf").read_text(), jobs, pinned / "nginx"),
             running([program, "--config", copy / "oauth2-proxy.cfg"], folder / "oauth2-proxy.log", env={}) as process,
         ):
             wait_for(lambda: listening(proxy) or process.poll() is not None, 120, "oauth2-proxy")
             assert process.poll() is None, (folder / "oauth2-proxy.log").read_text()
-            with nginx.run(folder, (copy / "nginx.conf").read_text(), people):
+            with nginx.run(folder, (copy / "nginx.conf").read_text(), people, pinned / "nginx"):
                 urls = (f"https://127.0.0.1:{jobs}", people_url, f"http://127.0.0.2:{metrics}/metrics")
                 yield Deployment(*urls, ca, backend, client_secrets, replicas)
 

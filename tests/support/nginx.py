@@ -8,16 +8,19 @@ from support.processes import free_port, listening, running, wait_for
 
 
 def installed():
+    """Debian's, for its JavaScript module."""
     return tools.debian("nginx", "libnginx-mod-http-js")
 
 
 @contextlib.contextmanager
-def run(folder, config, port):
+def run(folder, config, port, program=None):
     """Runs `config`, which listens on `port`. All that nginx writes goes into `folder`, and its log is nginx.log."""
     scratch = "".join(f"{name}_temp_path {folder};" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (folder / "nginx.conf").write_text(config.replace("http {", f"http {{ access_log off; {scratch}"))
-    command = [installed() / "usr/sbin/nginx", "-e", "stderr", "-c", folder / "nginx.conf"]
-    with running([*command, "-g", f"daemon off; master_process off; pid {folder}/pid;"], folder / "nginx.log"):
+    command = [program or installed() / "usr/sbin/nginx", "-e", "stderr", "-c", folder / "nginx.conf"]
+    # With no workers, `user` changes nothing. But conda-forge's build looks up a group that Debian lacks.
+    settings = f"daemon off; master_process off; user root; pid {folder}/pid;"
+    with running([*command, "-g", settings], folder / "nginx.log"):
         wait_for(lambda: listening(port), what="nginx")
         yield
 
