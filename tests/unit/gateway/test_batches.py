@@ -54,7 +54,7 @@ def test_a_request_that_is_cancelled_holds_up_no_other():
 
 def judged_at_once(*requests, rate=100):
     """What becomes of each request's event: its refusal, why it stops, or None."""
-    snapshot, runs = policy_of({team: {"jobs": [team], "rate": rate} for team in "ab"})
+    snapshot, runs = policy_of({team: {"jobs": [team], "rate": rate} for team in "ab"}, backend="marquez")
     sources = {source.name: source for source in snapshot.config.sources}
     bodies = [judge_names(snapshot, sources[each["job"]["namespace"]], json.dumps(each).encode()) for each in requests]
     errors = at_once(Batches(lambda some: judge_run_ids(runs, some), RefusalError), bodies)

@@ -186,14 +186,12 @@ class PostgresTerm:
 
     def settle(self, entry: Entry, decide: Decide, *, ends_run: bool = False) -> Decision:
         decision = decide(self._health, self.now())
+        self._health = decision.health
         if decision.verdict is Verdict.ACCEPTED:
-            self._accepted[entry], self._health = ends_run, decision.health
+            self._accepted[entry] = ends_run
             if not self._is_settling_together:
                 self._record_accepted()
-            return decision
-        self._record_accepted()
-        self._health = decision.health
-        if decision.verdict is Verdict.REFUSED:
+        elif decision.verdict is Verdict.REFUSED:
             self._record(_REFUSE, [entry], leaving=[entry], error=decision.error)
             self._keep_refused_within_limit(entry)
         else:
