@@ -168,6 +168,16 @@ def test_two_tenants_never_carry_each_others_events(config, backend, root, clock
     assert backend.accepted[-1] == "a1"
 
 
+def test_status_fails_once_an_old_keys_events_have_waited_too_long(config, backend):
+    backend.usual = 503
+    with pytest.raises(UnavailableError):
+        client_for(config).emit(event("a1"))
+    new_key, elsewhere = with_key(config, "another-0123456789"), config | {"url": "https://lineage.example.com"}
+    for transport, max_age, exit_code in ((new_key, "0", 1), (new_key, "1e12", 0), (elsewhere, "0", 0)):
+        result = commands.run("status", "--max-age", max_age, transport=transport)
+        assert result.exit_code == exit_code and "flush --outbox" in result.stderr
+
+
 def test_a_key_that_changes_under_a_running_job_does_not_send_the_old_keys_events(config, backend, root, clock):
     Path("key").write_text("first-0123456789")
     transport = client_for(config | {"auth": {"type": config["auth"]["type"], "apiKeyFile": "key"}}).transport

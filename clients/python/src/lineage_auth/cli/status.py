@@ -31,7 +31,9 @@ from lineage_auth.delivery.stores.folder.store import FolderStore
 def status(path: str | None, name: str | None, folder: str | None, max_age: float, as_json: bool) -> None:
     """Say what waits in the outbox, or was refused or lost. Sends nothing."""
     store, is_default = stores.find(path, name, folder)
-    problems = list(_problems_of_a_folder(store, is_default)) if isinstance(store, FolderStore) else []
+    problems = []
+    if isinstance(store, FolderStore):
+        problems += [*_problems_of_other_folders(store, max_age), *_problems_of_a_folder(store, is_default)]
     found = store.survey()
     problems += _problems(store, found, max_age)
     if as_json:
@@ -43,9 +45,16 @@ def status(path: str | None, name: str | None, folder: str | None, max_age: floa
     sys.exit(1 if problems else 0)
 
 
+def _problems_of_other_folders(own: FolderStore, max_age: float) -> Iterator[str]:
+    """After a static key has changed, no job sends the old key's events, and no other alert would show them."""
+    for other in outbox.other_default_folders(own):
+        if other.has_our_url and _is_overdue(other.folder.survey(), max_age):
+            yield other.message
+        else:
+            log.warning("%s", other.message)
+
+
 def _problems_of_a_folder(folder: FolderStore, is_default: bool) -> Iterator[str]:
-    for _, message in outbox.other_default_folders(folder):
-        log.warning("%s", message)
     try:
         survey.try_writing(folder)
         folder.check_url(folder.state_if_readable())
@@ -61,7 +70,7 @@ def _problems_of_a_folder(folder: FolderStore, is_default: bool) -> Iterator[str
 
 
 def _problems(store: Store, found: Survey, max_age: float) -> Iterator[str]:
-    if found.oldest_seconds is not None and found.oldest_seconds >= max_age:
+    if _is_overdue(found, max_age):
         yield f"An event has waited for more than {max_age:g} seconds. Correct the cause, and run `lineage-auth flush`."
     if found.counted_bytes + LEAST_COUNTED > store.limit_bytes:
         yield "The outbox is full, so it takes no new event. Run `lineage-auth flush`, or raise outboxLimit."
@@ -77,6 +86,10 @@ def _problems(store: Store, found: Survey, max_age: float) -> Iterator[str]:
             f"{found.lost} event(s) have been lost, the last of them {found.lost_seconds:.0f} seconds ago. "
             "Look for the cause in the last error, and in the log of the job that ran then."
         )
+
+
+def _is_overdue(found: Survey, max_age: float) -> bool:
+    return found.oldest_seconds is not None and found.oldest_seconds >= max_age
 
 
 def _as_json(found: Survey, *, ok: bool) -> str:

@@ -38,7 +38,7 @@ def check_not_shared(found: HostConfig) -> None:
 
 def check_where_events_wait(report: Report, config: TransportConfig) -> None:
     folder = _named(report, config) or _default(report, config)
-    for _, message in outboxes.other_default_folders(folder):
+    for *_, message in outboxes.other_default_folders(folder):
         report.warn(message)
     if folder is None:
         return

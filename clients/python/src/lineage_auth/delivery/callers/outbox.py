@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from requests import Response
 
@@ -31,6 +32,12 @@ class _Unclosed(dict[str, "Outbox"]):
     """For each folder, the latest transport that has used it since its `close`. Few hosts call that as they exit."""
 
 
+class OtherFolder(NamedTuple):
+    folder: FolderStore
+    has_our_url: bool  # as after a static key has changed
+    message: str
+
+
 def named_folder(config: TransportConfig, deadline: Deadline | None = None) -> FolderStore | None:
     if not config.outbox:
         return None
@@ -50,8 +57,8 @@ def default_folder(config: TransportConfig, deadline: Deadline | None = None) ->
     return DefaultFolder(path, config, deadline) if path else None
 
 
-def other_default_folders(own: FolderStore | None) -> Iterator[tuple[str, str]]:
-    """Each of this user's in which events wait: its URL, and what to say of it."""
+def other_default_folders(own: FolderStore | None) -> Iterator[OtherFolder]:
+    """Each of this user's in which events wait."""
     for folder in _default_folders():
         state = folder.state_if_readable()
         if state.waiting and not (own and own.path == folder.path):
@@ -60,7 +67,7 @@ def other_default_folders(own: FolderStore | None) -> Iterator[tuple[str, str]]:
                 "the default outbox of another config or credential. If they are for this one's account, "
                 f"send them with `lineage-auth flush --outbox {folder.shown}`."
             )
-            yield state.url, message
+            yield OtherFolder(folder, bool(own and own.url and own.url == state.url), message)
 
 
 class Outbox:
@@ -169,9 +176,9 @@ def _look_around(folder: FolderStore | None, *, is_named: bool) -> None:
         with contextlib.suppress(OutboxError):
             if is_named and (warning := survey.strangers_warning(folder, thorough=False)):
                 warn_once(warning)
-        for url, message in other_default_folders(folder):
-            if url == folder.url:
-                warn_once(message)
+        for other in other_default_folders(folder):
+            if other.has_our_url:
+                warn_once(other.message)
 
 
 def _write_only(folder: FolderStore, text: str) -> None:
