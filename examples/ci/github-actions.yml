@@ -14,4 +14,7 @@ jobs:
       - uses: actions/setup-python@v5
         with: {python-version: "3.12"}
       - run: pip install --requirement requirements.txt  # your dbt adapter, openlineage-dbt and lineage-auth
-      - run: dbt-ol run
+      - run: |  # dbt-ol exits 0 even when lineage is lost, and the runner's disk ends with the job
+          dbt-ol run
+          lineage-auth flush --retry-for 120
+          lineage-auth status --max-age 0

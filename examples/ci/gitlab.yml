@@ -8,3 +8,6 @@ dbt:
   script:
     - pip install --requirement requirements.txt  # your dbt adapter, openlineage-dbt and lineage-auth
     - dbt-ol run
+    # dbt-ol exits 0 even when lineage is lost, and the runner's disk ends with the job.
+    - lineage-auth flush --retry-for 120
+    - lineage-auth status --max-age 0

@@ -1,6 +1,7 @@
 # Marquez behind the gateway, for two teams that share one Airflow, one DuckDB file and one Spark warehouse.
 # Each team has its name on its DAG, its Spark application, its dbt project and its schema.
 listen: 0.0.0.0:5080
+metricsListen: 127.0.0.1:5081
 tls:
   certPath: server.crt
   keyPath: server.key

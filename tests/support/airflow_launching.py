@@ -26,8 +26,7 @@ from support.spark import EXAMPLES, LISTENER, SPARK_3
 DAGS = tools.ROOT / "examples/airflow/dags"
 FOR_AIRFLOW_2 = {
     "airflow.providers.standard.operators": "airflow.operators",
-    "from airflow.sdk import DAG, task": "from airflow import DAG\nfrom airflow.decorators import task",
-    "from airflow.sdk import DAG": "from airflow import DAG",
+    "from airflow.sdk import DAG\n": "from airflow import DAG\n",
 }
 # Text that a shell, Jinja or Spark's listener would change if it could.
 AWKWARD = "a b; $HOME 'c' {{ d }} --conf e=[f]"

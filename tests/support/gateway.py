@@ -124,6 +124,8 @@ def example(name, port, backend_url):
     config = yaml.safe_load((ROOT / "examples/gateway" / name).read_text())
     config["listen"] = f"127.0.0.1:{port}"
     config["transport"]["url"] = backend_url
+    if "metricsListen" in config:
+        config["metricsListen"] = f"127.0.0.1:{free_port()}"
     return config
 
 

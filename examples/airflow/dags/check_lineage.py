@@ -3,7 +3,11 @@
 Trigger it by hand. It fails with its findings if lineage cannot be sent.
 """
 
-from airflow.sdk import DAG, task
+try:
+    from airflow.sdk import DAG, task
+except ImportError:  # Airflow 2
+    from airflow import DAG
+    from airflow.decorators import task
 
 with DAG("check_lineage", schedule=None):
 
