@@ -56,7 +56,7 @@ def _made_private(path: Path) -> str:
 
 
 def _connect(path: str) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, _LOCK_SECONDS, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False)
     [(version,)] = connection.execute("PRAGMA user_version")
     if version > VERSION:
         connection.close()
