@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openlineage.client.transport.composite import CompositeConfig
 
 from lineage_auth.airflow import handover, macros, syntax
 from lineage_auth.core import process
@@ -20,6 +21,7 @@ from lineage_auth.recipes import recipe
 from support.events import client_for, run_event
 from support.processes import free_port
 
+CLIENT_SORTS = "sort_transports" in CompositeConfig.__annotations__
 CANARY = "CANARY-0123456789abcdef"
 PREFIX = "spark.openlineage.transport."
 OURS = {"type": "lineage_auth.HttpTransport", "url": "https://lineage.example.com"}
@@ -278,7 +280,7 @@ class TestAComposite:
         own = {"type": "composite", "sort_transports": is_sorted, "continue_on_failure": False, "transports": legs}
         airflow.configure(own)
         expected = [f"https://{name}" for name in order]
-        for block in (own, json.loads(macros.transport())):
+        for block in (json.loads(macros.transport()), *[own] * CLIENT_SORTS):
             composite = client_for(block).transport
             assert ([leg.url for leg in composite.transports], composite.config.continue_on_failure) == (
                 expected,

@@ -5,12 +5,14 @@ import os
 import subprocess
 import sys
 import tempfile
+import uuid
 from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 import yaml
 from openlineage.client import OpenLineageClient, utils
+from openlineage.client import run as first_model
 
 from lineage_auth.hosts import python_client
 from lineage_auth.sandbox.server import Answer
@@ -279,7 +281,10 @@ def test_a_section_fails_exactly_where_the_client_does(good, sections):
 def test_a_filter_that_drops_every_event(box, good, regex):
     filters = [{"type": "regex", "regex": regex}]
     Path("openlineage.yml").write_text(yaml.safe_dump({"transport": good, "filters": filters}))
-    OpenLineageClient().emit(run_event(name="orders"))
+    run, job = first_model.Run(str(uuid.uuid4())), first_model.Job("tests", "orders")  # old clients filter no other
+    OpenLineageClient().emit(
+        first_model.RunEvent(first_model.RunState.START, "2027-01-15T08:00:00Z", run, job, "urn:test")
+    )
     code, found = check()
     assert (code, "drops every run event" in found) == (0, not box.receiver.received)
 

@@ -27,7 +27,7 @@ def setting(*cookies):
     ("cookies", "headers", "expected"),
     [
         (["lb=a"], {}, "lb=a"),
-        (["lb=a; Path=/; HttpOnly", "lb=b; Path=/", "app=c; Path=/"], {}, "lb=b; app=c"),
+        (["lb=a; Path=/; HttpOnly", "lb=b; Path=/", "other=c; Path=/"], {}, "lb=b; other=c"),
         (["lb=a", "lb=; Max-Age=0"], {}, None),
         (["lb=a; Expires=Thu, 01 Jan 2015 00:00:00 GMT"], {}, None),
         (["lb=a; Secure"], {}, None),
