@@ -1,6 +1,5 @@
 """Keeps secrets out of messages."""
 
-import html
 import json
 import os
 import re
@@ -56,6 +55,8 @@ def shown_variable(variable: str) -> str:
 
 def _spellings(secret: str) -> set[str]:
     """The ways in which a server may have written `secret`."""
+    import html  # slow to import, and needed only after a failure
+
     on_one_line = " ".join(secret.split())
     in_json = json.dumps(secret)[1:-1]
     return {secret, on_one_line, in_json, quote(secret, safe=""), quote_plus(secret), html.escape(secret)}

@@ -25,8 +25,8 @@ class JsonText:
         return (match.span() for match in re.finditer(_STRING, self.outline))
 
     def vocabulary(self) -> str:
-        """Each different string once, in lower case. An event repeats itself, so this is quicker to search."""
-        return '"'.join(set(self.outline.split('"')[1::2]))
+        """Each different part between two commas once. An event repeats itself, so this is quicker to search."""
+        return ",".join(set(self.outline.split(",")))
 
     def strings_with(self, word: str) -> Iterator[Span]:
         """Those that hold `word`, which is in lower case."""
