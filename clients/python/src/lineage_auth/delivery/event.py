@@ -1,6 +1,5 @@
 """An event's text, with the little that delivery needs to know of it. It is parsed once."""
 
-import functools
 import hashlib
 import json
 from collections.abc import Container
@@ -46,7 +45,6 @@ def type_of(event: dict[str, Any]) -> str | None:
     return str(event.get("eventType")).upper() if "eventType" in event or "run" in event else None
 
 
-@functools.lru_cache(maxsize=256)  # the events of a run share most of their names
 def key_of(name: str) -> str:
     """A short digest of a run's, a job's or a dataset's name. Stores keep these."""
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
