@@ -75,7 +75,7 @@ def judge_run_ids(runs: Runs, bodies: Sequence[Body]) -> None:
     if len(keys) > MAX_RUN_IDS:
         raise RefusalError("too_large", f"The body has over {MAX_RUN_IDS} run ids. Send less at a time.")
 
-    with runs.claiming(_claims(bodies), keys) as known:
+    with runs.claiming(_claims(events), keys) as known:
         decisions = [its.policy.decide_runs(each.source, each.jobs, each.parents, known) for its, each in events]
         for (_, event), decision in zip(events, decisions, strict=True):
             _refuse_if_need_be(decision, event.subject)
@@ -139,16 +139,14 @@ def _subject(source: Source, event: Touched) -> Subject:
     return Subject(source.name, job.namespace, job.name, run_id)
 
 
-def _claims(bodies: Sequence[Body]) -> dict[bytes, Run]:
+def _claims(events: list[tuple[Snapshot, Judged]]) -> dict[bytes, Run]:
     claims: dict[bytes, Run] = {}
-    for body in bodies:
-        for event in body.going_on:
-            if event.run_key:
-                job = event.jobs[0].job
-                is_renamed = marquez.renames(job, event.parents)
-                run = claims.setdefault(event.run_key, Run(job.namespace, job.name, is_renamed))
-                if body.snapshot.config.backend_is_marquez and run.is_renamed:
-                    claims.setdefault(marquez.invented_run_key(event.jobs[0]), run)
+    for snapshot, event in events:
+        if event.run_key:
+            job = event.jobs[0].job
+            run = claims.setdefault(event.run_key, Run(job.namespace, job.name, marquez.renames(job, event.parents)))
+            if snapshot.config.backend_is_marquez and run.is_renamed:
+                claims.setdefault(marquez.invented_run_key(event.jobs[0]), run)
     return claims
 
 

@@ -6,15 +6,7 @@ from typing import Any
 
 from lineage_auth.core.clock import Deadline
 from lineage_auth.delivery.backlog.policy import Failure, Health
-from lineage_auth.delivery.backlog.store import (
-    LEAST_COUNTED,
-    MEGABYTE,
-    Entry,
-    Kept,
-    LockedError,
-    OutboxFullError,
-    Survey,
-)
+from lineage_auth.delivery.backlog.store import MEGABYTE, Entry, Kept, LockedError, OutboxFullError, Survey
 from lineage_auth.delivery.event import Event
 from lineage_auth.delivery.stores.postgres.database import Database
 from lineage_auth.delivery.stores.postgres.tables import EVENT_COLUMNS, IS_OUR_VERSION, decode, names_of
@@ -83,7 +75,7 @@ class PostgresStore:
             _ADD,
             count=len(events),
             size=sum(map(len, bodies)),
-            counted=sum(max(len(body), LEAST_COUNTED) for body in bodies),
+            counted=sum(Entry(0, "", len(body)).counted_bytes for body in bodies),
             limit=self.limit_bytes,
             heads=json.dumps([_head(event, source) for event, source in events]),
             bodies=bodies,
